@@ -1,0 +1,81 @@
+use glam::{Affine3A, Vec3};
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// The lowest corner.
+    pub min: Vec3,
+    /// The highest corner.
+    pub max: Vec3,
+}
+
+impl Bounds {
+    /// Only the origin.
+    pub const ZERO: Bounds = Bounds::point(Vec3::ZERO);
+
+    /// Only this point.
+    pub const fn point(point: Vec3) -> Self {
+        Bounds { min: point, max: point }
+    }
+
+    /// The box that reaches `half_extent` each way from `center`.
+    pub fn centered(center: Vec3, half_extent: Vec3) -> Self {
+        Bounds { min: center - half_extent, max: center + half_extent }
+    }
+
+    /// The smallest box around the points; [`ZERO`](Self::ZERO) if there are none.
+    pub fn around(points: impl IntoIterator<Item = Vec3>) -> Self {
+        Self::of_all(points.into_iter().map(Self::point))
+    }
+
+    /// The smallest box around the boxes; [`ZERO`](Self::ZERO) if there are none.
+    pub fn of_all(boxes: impl IntoIterator<Item = Bounds>) -> Self {
+        let union = |a: Bounds, b: Bounds| Bounds { min: a.min.min(b.min), max: a.max.max(b.max) };
+        boxes.into_iter().reduce(union).unwrap_or(Self::ZERO)
+    }
+
+    /// Its middle.
+    pub fn center(self) -> Vec3 {
+        (self.min + self.max) * 0.5
+    }
+
+    /// Its side lengths.
+    pub fn extent(self) -> Vec3 {
+        self.max - self.min
+    }
+
+    /// Its longest side: what "the object's size" means.
+    pub fn size(self) -> f32 {
+        self.extent().max_element()
+    }
+
+    /// Its eight corners.
+    pub fn corners(self) -> [Vec3; 8] {
+        std::array::from_fn(|i| Vec3::select(glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min))
+    }
+
+    /// Whether `other` lies wholly inside.
+    pub fn contains(self, other: Bounds) -> bool {
+        self.min.cmple(other.min).all() && self.max.cmpge(other.max).all()
+    }
+
+    /// Whether it has no infinite or NaN side.
+    pub fn is_finite(self) -> bool {
+        self.extent().is_finite()
+    }
+
+    /// Larger by `margin` on every side.
+    pub fn grown(self, margin: f32) -> Self {
+        Bounds { min: self.min - margin, max: self.max + margin }
+    }
+
+    /// All that a point inside can reach by an offset inside `offsets`.
+    pub fn swept(self, offsets: Bounds) -> Self {
+        Bounds { min: self.min + offsets.min, max: self.max + offsets.max }
+    }
+
+    /// The box around this one, once transformed.
+    pub fn transformed(self, transform: Affine3A) -> Self {
+        Self::centered(transform.transform_point3(self.center()), transform.matrix3.abs() * (self.extent() * 0.5))
+    }
+}

@@ -1,0 +1,186 @@
+//! The inner loops. All is inlined into [`run`], which is compiled once for each SIMD level.
+
+use std::ops::Range;
+
+use glam::{Vec2, Vec4};
+
+use super::tape::{Load, Operand, Step};
+use super::{Deformed, Tape, Vertices};
+use crate::Instance;
+use crate::graph::{Attribute, Math, Op};
+
+/// Numbers in a block. Its operands are read whole before its result is written, so they may share a register.
+const LANES: usize = 64;
+/// Blocks in a register: enough to hide the cost of choosing a step, few enough to stay in the first cache.
+const BLOCKS: usize = 4;
+/// Vertices in one pass over the tape.
+pub(super) const BATCH: usize = LANES * BLOCKS;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Block([f32; LANES]);
+
+/// The registers, then one block for each splat.
+struct Memory {
+    blocks: Vec<Block>,
+    first_splat: usize,
+}
+
+impl Memory {
+    #[inline(always)]
+    fn read(&self, operand: Operand, block: usize) -> &[f32; LANES] {
+        let (first, stride) = match operand {
+            Operand::Register(register) => (register * BLOCKS, 1),
+            Operand::Splat(splat) => (self.first_splat + splat, 0),
+        };
+        &self.blocks[first + block * stride].0
+    }
+
+    #[inline(always)]
+    fn compute(&mut self, step: &Step, blocks: usize, formula: impl Fn(f32, f32, f32) -> f32) {
+        for block in 0..blocks {
+            let [a, b, c] = step.operands;
+            let (a, b, c) = (self.read(a, block), self.read(b, block), self.read(c, block));
+            let mut result = [0.0; LANES];
+            for lane in 0..LANES {
+                result[lane] = formula(a[lane], b[lane], c[lane]);
+            }
+            self.blocks[step.result * BLOCKS + block].0 = result;
+        }
+    }
+
+    /// Spreads each item's numbers over `N` consecutive registers.
+    #[inline(always)]
+    fn load<const N: usize>(&mut self, first: usize, items: &[[f32; N]]) {
+        let registers = &mut self.blocks[first * BLOCKS..(first + N) * BLOCKS];
+        let (whole, rest) = items.as_chunks::<LANES>();
+        for (block, items) in whole.iter().enumerate().take(BLOCKS) {
+            for i in 0..N {
+                // With a constant count this becomes a few shuffles.
+                let mut column = [0.0; LANES];
+                for lane in 0..LANES {
+                    column[lane] = items[lane][i];
+                }
+                registers[i * BLOCKS + block].0 = column;
+            }
+        }
+        for (lane, item) in rest.iter().enumerate() {
+            (0..N).for_each(|i| registers[i * BLOCKS + whole.len()].0[lane] = item[i]);
+        }
+    }
+
+    #[inline(always)]
+    fn store<const N: usize>(&self, results: &[Operand], items: &mut [[f32; N]]) {
+        for (block, items) in items.chunks_mut(LANES).enumerate() {
+            let mut columns = [self.read(results[0], block); N];
+            for i in 1..N {
+                columns[i] = self.read(results[i], block);
+            }
+            match <&mut [[f32; N]; LANES]>::try_from(&mut *items) {
+                Ok(whole) => interleave(columns, whole),
+                Err(_) => interleave(columns, items),
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn interleave<const N: usize>(columns: [&[f32; LANES]; N], items: &mut [[f32; N]]) {
+    for lane in 0..items.len().min(LANES) {
+        for i in 0..N {
+            items[lane][i] = columns[i][lane];
+        }
+    }
+}
+
+/// Deforms as many vertices as `out` holds, from vertex `start` on.
+#[inline(always)]
+pub(super) fn run(instance: &Instance, tape: &Tape, vertices: &Vertices, start: usize, mut out: Deformed) {
+    let first_splat = tape.registers * BLOCKS;
+    let mut blocks = vec![Block([0.0; LANES]); first_splat];
+    blocks.extend(tape.splats.iter().map(|&slot| Block([instance.values[slot]; LANES])));
+    let mut memory = Memory { blocks, first_splat };
+    for first in (0..out.positions.len()).step_by(BATCH) {
+        let batch = first..out.positions.len().min(first + BATCH);
+        for load in &tape.loads {
+            load_attribute(&mut memory, load, vertices, start + batch.start..start + batch.end);
+        }
+        for step in &tape.steps {
+            run_step(&mut memory, step, batch.len().div_ceil(LANES), instance);
+        }
+        store_results(&memory, &tape.results, &mut out, batch);
+    }
+}
+
+#[inline(always)]
+fn load_attribute(
+    memory: &mut Memory,
+    &Load { attribute, vector, first }: &Load,
+    vertices: &Vertices,
+    batch: Range<usize>,
+) {
+    match attribute {
+        Attribute::Position | Attribute::Normal => {
+            let all = if attribute == Attribute::Position { vertices.positions } else { vertices.normals };
+            memory.load::<3>(first, bytemuck::cast_slice(&all[batch]));
+        }
+        Attribute::Uv => memory.load::<2>(first, bytemuck::cast_slice(&vertices.uvs[batch])),
+        Attribute::Skin => {
+            let mut columns = [[0.0; 3]; BATCH];
+            columns
+                .iter_mut()
+                .zip(&vertices.skin[batch])
+                .for_each(|(column, matrix)| *column = matrix.to_cols_array_2d()[vector]);
+            memory.load(first, &columns);
+        }
+        Attribute::Tangent | Attribute::Color | Attribute::Surface => {
+            let items = match (attribute, vertices.surface) {
+                (Attribute::Surface, Some(surface)) => &surface.planes()[vector][batch],
+                (Attribute::Tangent, _) => &vertices.tangents[batch],
+                _ => vertices.colors.get(batch).unwrap_or(&[Vec4::ONE; BATCH]),
+            };
+            memory.load::<4>(first, bytemuck::cast_slice(items));
+        }
+    }
+}
+
+#[inline(always)]
+fn run_step(memory: &mut Memory, step: &Step, blocks: usize, instance: &Instance) {
+    // Naming each operation gives it a loop of its own.
+    macro_rules! loops {
+        ($math:expr, $($Math:ident)*) => {
+            match $math { $(Math::$Math => memory.compute(step, blocks, #[inline(always)] |a, b, c| Math::$Math.apply(a, b, c)),)* }
+        };
+    }
+    match step.op {
+        Op::Math(math) => {
+            loops!(math, Add Sub Mul Div Neg Min Max Sqrt Floor Sin Cos Exp2 Log2 Hash Select MulAdd MulSub)
+        }
+        Op::Sample { map, channel } => {
+            let map = instance.maps.get(usize::from(map));
+            memory.compute(step, blocks, |u, v, _| {
+                map.map_or(0.5, |map| map.sample(Vec2::new(u, v), usize::from(channel)))
+            });
+        }
+        _ => unreachable!("a tape holds only arithmetic and samples"),
+    }
+}
+
+#[inline(always)]
+fn store_results(memory: &Memory, mut results: &[Operand], out: &mut Deformed, batch: Range<usize>) {
+    for vectors in [Some(&mut *out.positions), out.normals.as_deref_mut()].into_iter().flatten() {
+        memory.store::<3>(results, bytemuck::cast_slice_mut(&mut vectors[batch.clone()]));
+        results = &results[3..];
+    }
+    for vectors in [out.tangents.as_deref_mut(), out.colors.as_deref_mut()].into_iter().flatten() {
+        memory.store::<4>(results, bytemuck::cast_slice_mut(&mut vectors[batch.clone()]));
+        results = &results[4..];
+    }
+    if let (Some(colors), &[cut]) = (&mut out.colors, results) {
+        for (i, color) in colors[batch].iter_mut().enumerate() {
+            if memory.read(cut, i / LANES)[i % LANES] > 0.0 {
+                color.w = 0.0;
+            }
+        }
+    }
+}

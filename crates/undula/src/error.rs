@@ -1,0 +1,57 @@
+use crate::param::ParamError;
+
+/// Why a stack cannot be applied to a mesh.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    /// A parameter is not usable.
+    #[error("{effect}: {cause}")]
+    Param {
+        /// The effect that has it.
+        effect: &'static str,
+        /// What is wrong with it.
+        cause: ParamError,
+    },
+    /// A transform, a mover or the object's bounds hold NaN or infinity.
+    #[error("the object's transform, its size or a mover is not finite")]
+    NotFinite,
+    /// The stack has other effects, choices or maps than the program was compiled for.
+    #[error("the stack's shape has changed; compile it again")]
+    ShapeChanged,
+    /// A buffer that the effects read or write is missing or of the wrong length.
+    #[error("expected {expected} {buffer}, one for each vertex, but got {found}")]
+    BufferLength {
+        /// What the buffer holds.
+        buffer: &'static str,
+        /// The number of vertices.
+        expected: usize,
+        /// The buffer's length.
+        found: usize,
+    },
+    /// A map cannot be laid on the mesh.
+    #[error("an effect has a map, but the mesh has no UVs; unwrap the mesh or leave the map unset")]
+    NoUvs,
+    /// A triangle names a vertex that does not exist.
+    #[error("a triangle uses vertex {index}, but there are only {count} vertices")]
+    IndexOutOfRange {
+        /// The vertex named.
+        index: u32,
+        /// The number of vertices.
+        count: usize,
+    },
+    /// A position holds NaN or infinity.
+    #[error("the position of vertex {0} is not finite")]
+    VertexNotFinite(usize),
+    /// Subdivision would pass [`MAX_TRIANGLES`](crate::mesh::MAX_TRIANGLES).
+    #[error("edges of at most {max_edge} would take more than {limit} triangles; raise max_edge")]
+    TooManyTriangles {
+        /// The edge length asked for.
+        max_edge: f32,
+        /// The most triangles allowed.
+        limit: usize,
+    },
+}
+
+/// Checks that a per-vertex buffer is whole.
+pub(crate) fn check_length(buffer: &'static str, found: usize, expected: usize) -> Result<(), Error> {
+    if found == expected { Ok(()) } else { Err(Error::BufferLength { buffer, expected, found }) }
+}

@@ -1,0 +1,50 @@
+//! The numbers that an effect computes with.
+//!
+//! They hold no value. Arithmetic on them records a formula, from which the shader, the CPU code,
+//! the derivatives and the bounds all come. They exist only while a stack is being compiled:
+//! using one outside [`Effect::deform`](crate::Effect::deform) or
+//! [`Effect::shade`](crate::Effect::shade) panics.
+
+mod matrix;
+mod noise;
+mod scalar;
+mod vector;
+
+use std::cell::RefCell;
+
+pub(crate) use matrix::{Matrix, Transform};
+pub use noise::{fractal_noise, noise};
+pub use scalar::Scalar;
+pub(crate) use scalar::TINY;
+pub use vector::Vector;
+
+use crate::graph::{Graph, Id};
+
+/// What has been recorded for the stack being compiled.
+pub(crate) struct Recording {
+    pub(crate) graph: Graph,
+    pub(crate) input_count: u32,
+    pub(crate) map_count: u8,
+    pub(crate) phases: Vec<Id>,
+    /// Names the effect being traced, for the keys of its phases.
+    pub(crate) effect_key: u64,
+}
+
+thread_local! {
+    // Ambient, so that `a + b` needs no context argument and effects no lifetimes.
+    static RECORDING: RefCell<Option<Recording>> = const { RefCell::new(None) };
+}
+
+/// Runs `trace` with a fresh recording, and returns both results.
+pub(crate) fn record<T>(trace: impl FnOnce() -> T) -> (T, Recording) {
+    let fresh = Recording { graph: Graph::new(), input_count: 0, map_count: 0, phases: Vec::new(), effect_key: 0 };
+    let outer = RECORDING.replace(Some(fresh));
+    let result = trace();
+    (result, RECORDING.replace(outer).expect("set above"))
+}
+
+pub(crate) fn recording<T>(action: impl FnOnce(&mut Recording) -> T) -> T {
+    RECORDING.with_borrow_mut(|recording| {
+        action(recording.as_mut().expect("traced numbers exist only inside an effect's `deform` and `shade`"))
+    })
+}

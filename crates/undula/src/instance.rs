@@ -1,0 +1,158 @@
+use std::sync::Arc;
+
+use glam::{Affine3A, Mat3A, Vec3};
+
+use crate::param::Map;
+use crate::{Bounds, Clock, Error, Mount, Program, Stack};
+
+/// Where a mesh is: in its object, and with the object in the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Placement {
+    /// The whole object at rest, in its own space. Unset lengths follow its size.
+    pub bounds: Bounds,
+    /// The object's transform.
+    pub world_from_object: Affine3A,
+    /// The mesh's transform inside an object of many parts.
+    pub object_from_mesh: Affine3A,
+}
+
+impl Placement {
+    /// An object of one mesh, at the origin.
+    pub fn new(bounds: Bounds) -> Self {
+        Placement { bounds, world_from_object: Affine3A::IDENTITY, object_from_mesh: Affine3A::IDENTITY }
+    }
+}
+
+/// How far the effects can move a vertex, over a whole cycle of their clock.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reach {
+    /// Offsets in the object's space.
+    pub object: Bounds,
+    /// Further offsets in world space.
+    pub world: Bounds,
+}
+
+impl Reach {
+    /// The world box that holds a mesh whose rest box, in the object's space, is `rest`.
+    pub fn world_bounds(self, rest: Bounds, world_from_object: Affine3A) -> Bounds {
+        padded(rest.swept(self.object).transformed(world_from_object).swept(self.world))
+    }
+
+    /// The same in the mesh's own space, where `rest` is given too. `None` if no box there can hold
+    /// it: the reach is unbounded, or leaves a mesh that is scaled flat.
+    pub fn mesh_bounds(self, rest: Bounds, placement: &Placement) -> Option<Bounds> {
+        let in_mesh = |offsets: Bounds, from_mesh: Mat3A| {
+            let inverse = || Affine3A { matrix3: from_mesh.inverse(), ..Affine3A::IDENTITY };
+            if offsets == Bounds::ZERO || from_mesh == Mat3A::IDENTITY {
+                offsets
+            } else {
+                offsets.transformed(inverse())
+            }
+        };
+        let object_from_mesh = placement.object_from_mesh.matrix3;
+        let world_from_mesh = placement.world_from_object.matrix3 * object_from_mesh;
+        let bounds =
+            padded(rest.swept(in_mesh(self.object, object_from_mesh)).swept(in_mesh(self.world, world_from_mesh)));
+        bounds.is_finite().then_some(bounds)
+    }
+}
+
+/// Covers the rounding of the transforms.
+fn padded(bounds: Bounds) -> Bounds {
+    bounds.grown(1e-5 * bounds.min.abs().max(bounds.max.abs()).max_element())
+}
+
+/// A [`Program`] with one mesh's numbers: parameters, placement, phases, and all that follows from them.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    program: Arc<Program>,
+    pub(crate) values: Vec<f32>,
+    pub(crate) maps: Vec<Map>,
+}
+
+impl Instance {
+    /// An instance with no numbers yet: call [`update`](Self::update).
+    pub fn new(program: Arc<Program>) -> Self {
+        Instance { values: program.hoisted.initial_values(), maps: Vec::new(), program }
+    }
+
+    /// Compiles `stack` for an unskinned mesh, and sets it to `time` seconds.
+    pub fn at_time(stack: &Stack, placement: &Placement, time: f64) -> Result<Self, Error> {
+        let mount = if *placement == Placement::new(placement.bounds) { Mount::Origin } else { Mount::Part };
+        let mut instance = Self::new(Arc::new(Program::compile(stack, mount)));
+        instance.update(stack, placement)?;
+        instance.tick(&mut Clock::at(time), 0.0);
+        Ok(instance)
+    }
+
+    /// The code that it runs.
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    /// Takes new parameters and a new placement. After an error, its results mean nothing until an update succeeds.
+    pub fn update(&mut self, stack: &Stack, placement: &Placement) -> Result<(), Error> {
+        let survey = stack.survey();
+        if survey.shape() != self.program.shape() {
+            return Err(Error::ShapeChanged);
+        }
+        self.maps = survey.maps;
+        let first_input = self.program.hoisted.first_input();
+        self.values.truncate(first_input);
+        self.values.extend(placement.bounds.center().to_array());
+        self.values.extend(placement.bounds.extent().to_array());
+        self.values.extend(placement.world_from_object.to_cols_array());
+        self.values.extend(placement.object_from_mesh.to_cols_array());
+        stack.effects.iter().for_each(|effect| effect.write(&mut self.values));
+        if !self.values[first_input..].iter().all(|number| number.is_finite()) {
+            return Err(stack
+                .validate()
+                .err()
+                .map_or(Error::NotFinite, |(effect, cause)| Error::Param { effect, cause }));
+        }
+        self.program.hoisted.run_all(&mut self.values);
+        Ok(())
+    }
+
+    /// Advances `clock` by `seconds` at this instance's speeds, and takes its phases.
+    ///
+    /// Of several parts that share a clock, one passes the step and the rest pass zero.
+    pub fn tick(&mut self, clock: &mut Clock, seconds: f64) {
+        let hoisted = &self.program.hoisted;
+        clock.advance(seconds, hoisted.phases.iter().map(|phase| (phase.key, self.values[phase.speed])));
+        for phase in &hoisted.phases {
+            self.values[phase.slot] = clock.phase(phase.key);
+        }
+        hoisted.run_clocked(&mut self.values);
+    }
+
+    /// Fills in the rows that the WGSL reads: [`Wgsl::rows`](crate::Wgsl::rows) of them.
+    pub fn write_rows(&self, rows: &mut [[f32; 4]]) {
+        for (number, &slot) in rows.as_flattened_mut().iter_mut().zip(&self.program.uploaded) {
+            *number = self.values[slot];
+        }
+    }
+
+    /// How far vertices that rest inside `rest`, in the object's space, can move. It does not depend on the clock.
+    pub fn reach(&self, rest: Bounds) -> Reach {
+        let [object, world] = self.program.reach.run(&self.values, rest);
+        Reach { object, world }
+    }
+
+    /// The maps that its [`Surface`](crate::mesh::Surface) must be made with.
+    pub fn vertex_maps(&self) -> Vec<Map> {
+        self.program.vertex_maps().iter().filter_map(|&map| self.maps.get(map).cloned()).collect()
+    }
+
+    /// The longest edge that shows the effects well, as a share of the object's size. `None` if any mesh will do.
+    pub fn relative_max_edge(&self) -> Option<f32> {
+        self.program.max_edge.map(|slot| self.values[slot]).filter(|edge| edge.is_finite())
+    }
+}
+
+impl Default for Placement {
+    /// An object of size 1 at the origin.
+    fn default() -> Self {
+        Placement::new(Bounds::centered(Vec3::ZERO, Vec3::splat(0.5)))
+    }
+}

@@ -1,0 +1,153 @@
+//! Triangle meshes, and their preparation for effects.
+
+mod normals;
+mod pose;
+mod shapes;
+mod subdivide;
+pub(crate) mod surface;
+mod weld;
+
+use glam::{Vec2, Vec3, Vec4};
+
+pub use subdivide::{MAX_TRIANGLES, Subdivision};
+pub use surface::{Part, Surface};
+pub(crate) use weld::Weld;
+
+use crate::error::check_length;
+use crate::{Bounds, Error};
+
+/// An indexed triangle mesh. Each attribute is empty or has one entry for each position.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mesh {
+    /// The positions.
+    pub positions: Vec<Vec3>,
+    /// The unit normals.
+    pub normals: Vec<Vec3>,
+    /// The unit tangents, with their handedness.
+    pub tangents: Vec<Vec4>,
+    /// The first UV set. V runs down the picture.
+    pub uvs: Vec<Vec2>,
+    /// The second UV set.
+    pub second_uvs: Vec<Vec2>,
+    /// The linear colours, with alpha.
+    pub colors: Vec<Vec4>,
+    /// The joints that move each vertex.
+    pub influences: Vec<Influence>,
+    /// The morph targets.
+    pub morphs: Vec<Morph>,
+    /// Counter-clockwise triangles.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+/// The joints that move one vertex.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Influence {
+    /// Places in the skin's list of joints.
+    pub joints: [u16; 4],
+    /// Their shares, which add up to 1.
+    pub weights: [f32; 4],
+}
+
+/// A morph target: offsets at weight 1. Each list is empty or has one entry for each vertex.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Morph {
+    /// Added to the positions.
+    pub positions: Vec<Vec3>,
+    /// Added to the normals.
+    pub normals: Vec<Vec3>,
+    /// Added to the tangents.
+    pub tangents: Vec<Vec3>,
+}
+
+/// Runs `$body` on each per-vertex list of a mesh, whatever its type.
+macro_rules! for_each_attribute {
+    ($mesh:expr, |$list:ident| $body:expr) => {{
+        let Mesh { positions, normals, tangents, uvs, second_uvs, colors, influences, morphs, triangles: _ } = $mesh;
+        for $list in morphs
+            .iter_mut()
+            .flat_map(|m| [&mut m.positions, &mut m.normals, &mut m.tangents])
+            .chain([positions, normals])
+        {
+            $body
+        }
+        for $list in [uvs, second_uvs] {
+            $body
+        }
+        for $list in [tangents, colors] {
+            $body
+        }
+        let $list = influences;
+        $body
+    }};
+}
+use for_each_attribute;
+
+impl Mesh {
+    /// Checks what every other method relies on: whole attributes, finite positions, and triangles within them.
+    pub fn validate(&self) -> Result<(), Error> {
+        let count = self.positions.len();
+        let morphs = self.morphs.iter().flat_map(|morph| [&morph.positions, &morph.normals, &morph.tangents]);
+        let lengths = [
+            ("normals", self.normals.len()),
+            ("tangents", self.tangents.len()),
+            ("UVs", self.uvs.len()),
+            ("second UVs", self.second_uvs.len()),
+            ("colours", self.colors.len()),
+            ("skin weights", self.influences.len()),
+        ];
+        for (name, length) in lengths.into_iter().chain(morphs.map(|list| ("morph offsets", list.len()))) {
+            check_length(name, if length == 0 { count } else { length }, count)?;
+        }
+        if let Some(vertex) = self.positions.iter().position(|position| !position.is_finite()) {
+            return Err(Error::VertexNotFinite(vertex));
+        }
+        match self.triangles.as_flattened().iter().find(|&&index| index as usize >= count) {
+            Some(&index) => Err(Error::IndexOutOfRange { index, count }),
+            None => Ok(()),
+        }
+    }
+
+    /// The box around its positions.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::around(self.positions.iter().copied())
+    }
+
+    /// The positions of a triangle's corners.
+    pub fn corners(&self, triangle: [u32; 3]) -> [Vec3; 3] {
+        triangle.map(|vertex| self.positions[vertex as usize])
+    }
+
+    /// Appends a copy of each of `vertices`.
+    fn copy_vertices(&mut self, vertices: &[u32]) {
+        for_each_attribute!(self, |list| if !list.is_empty() {
+            vertices.iter().for_each(|&vertex| list.push(list[vertex as usize]));
+        });
+    }
+}
+
+/// Items sorted into numbered buckets, in two flat lists.
+pub(crate) struct Buckets {
+    starts: Vec<u32>,
+    items: Vec<u32>,
+}
+
+impl Buckets {
+    /// Puts item `i` into the `i`th of `buckets`, each of which is below `count`.
+    pub(crate) fn new(count: usize, buckets: impl Iterator<Item = u32> + Clone) -> Self {
+        let mut starts = vec![0; count + 2];
+        buckets.clone().for_each(|bucket| starts[bucket as usize + 2] += 1);
+        (2..starts.len()).for_each(|i| starts[i] += starts[i - 1]);
+        let mut items = vec![0; starts[count + 1] as usize];
+        for (item, bucket) in (0..).zip(buckets) {
+            let next = &mut starts[bucket as usize + 1];
+            items[*next as usize] = item;
+            *next += 1;
+        }
+        starts.pop();
+        Buckets { starts, items }
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &[u32]> {
+        self.starts.windows(2).map(|span| &self.items[span[0] as usize..span[1] as usize])
+    }
+}

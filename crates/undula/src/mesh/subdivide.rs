@@ -1,0 +1,151 @@
+//! Splits long edges without moving the surface.
+//!
+//! An edge is halved if and only if it is too long, so the triangles on both of its sides agree with
+//! no knowledge of each other, across seams and parts too.
+
+use glam::{Vec2, Vec3, Vec4};
+use rustc_hash::FxHashMap;
+
+use super::{Influence, Mesh, Part, Weld, for_each_attribute};
+use crate::Error;
+
+/// The most triangles that subdivision may give an object.
+pub const MAX_TRIANGLES: usize = 20_000_000;
+
+/// An object's parts, measured for subdividing. Lengths are taken after each part's transform.
+pub struct Subdivision<'a> {
+    parts: &'a [Part<'a>],
+    /// Each part's positions, with those that coincide made equal to the last bit.
+    measured: Vec<Vec<Vec3>>,
+}
+
+impl<'a> Subdivision<'a> {
+    /// Measures the parts, whose normals may be missing.
+    pub fn new(parts: &'a [Part<'a>]) -> Self {
+        let placed = parts
+            .iter()
+            .flat_map(|part| part.mesh.positions.iter().map(|&p| part.object_from_mesh.transform_point3(p)));
+        let weld = Weld::new(&placed.collect::<Vec<_>>());
+        let mut snapped = weld.ids.iter().map(|&id| weld.points[id as usize]);
+        Subdivision {
+            parts,
+            measured: parts.iter().map(|part| snapped.by_ref().take(part.mesh.positions.len()).collect()).collect(),
+        }
+    }
+
+    /// How many triangles `max_edge` gives, or `None` if that is more than `limit`.
+    pub fn count(&self, max_edge: f32, limit: usize) -> Option<usize> {
+        fn pieces(corners: [Vec3; 3], max_edge: f32, left: &mut usize) -> Option<()> {
+            let Some(i) = edge_to_split(corners, max_edge) else { return left.checked_sub(1).map(|rest| *left = rest) };
+            let [a, b, c] = rotated(corners, i);
+            pieces([a, a.midpoint(b), c], max_edge, left)?;
+            pieces([a.midpoint(b), b, c], max_edge, left)
+        }
+        let triangles = || {
+            let of_part =
+                |(part, points): (&'a Part, _)| part.mesh.triangles.iter().map(move |triangle| at(points, *triangle));
+            self.parts.iter().zip(self.measured.iter().map(Vec::as_slice)).flat_map(of_part)
+        };
+        // No piece covers more than half a square of the longest edge: absurd requests end here.
+        let least: f32 = triangles()
+            .map(|[a, b, c]| {
+                ((b - a) / max_edge).cross((c - a) / max_edge).length().max(a.distance(b) / max_edge - 1.0)
+            })
+            .sum();
+        let mut left = (max_edge > 0.0 && least <= limit as f32).then_some(limit)?;
+        triangles().try_for_each(|corners| pieces(corners, max_edge, &mut left))?;
+        Some(limit - left)
+    }
+
+    /// The parts with no edge longer than `max_edge`. Their vertices keep their places, and new ones follow.
+    pub fn apply(self, max_edge: f32) -> Result<Vec<Mesh>, Error> {
+        let before: usize = self.parts.iter().map(|part| part.mesh.triangles.len()).sum();
+        let limit = MAX_TRIANGLES.max(before);
+        self.count(max_edge, limit).ok_or(Error::TooManyTriangles { max_edge, limit })?;
+        Ok(self.parts.iter().zip(self.measured).map(|(part, points)| subdivide(part.mesh, points, max_edge)).collect())
+    }
+}
+
+fn at(points: &[Vec3], triangle: [u32; 3]) -> [Vec3; 3] {
+    triangle.map(|vertex| points[vertex as usize])
+}
+
+fn rotated<T: Copy>(corners: [T; 3], first: usize) -> [T; 3] {
+    [0, 1, 2].map(|i| corners[(first + i) % 3])
+}
+
+/// The corner that the longest edge starts at, if that edge is too long and rounding leaves it a middle.
+fn edge_to_split(corners: [Vec3; 3], max_edge: f32) -> Option<usize> {
+    let length = |i: usize| corners[i].distance_squared(corners[(i + 1) % 3]);
+    let longest = [1, 2].into_iter().fold(0, |longest, i| if length(i) > length(longest) { i } else { longest });
+    let rounding = corners[longest].abs().max(corners[(longest + 1) % 3].abs()).max_element() * 16.0 * f32::EPSILON;
+    (length(longest) > max_edge.max(rounding).powi(2)).then_some(longest)
+}
+
+fn subdivide(mesh: &Mesh, mut points: Vec<Vec3>, max_edge: f32) -> Mesh {
+    let mut middles = FxHashMap::<[u32; 2], u32>::default();
+    let (mut parents, mut triangles, mut pending) = (Vec::new(), Vec::new(), Vec::new());
+    for &triangle in &mesh.triangles {
+        pending.push(triangle);
+        while let Some(triangle) = pending.pop() {
+            let Some(i) = edge_to_split(at(&points, triangle), max_edge) else {
+                triangles.push(triangle);
+                continue;
+            };
+            let [a, b, c] = rotated(triangle, i);
+            let middle = *middles.entry([a.min(b), a.max(b)]).or_insert_with(|| {
+                points.push(points[a as usize].midpoint(points[b as usize]));
+                parents.push([a as usize, b as usize]);
+                points.len() as u32 - 1
+            });
+            pending.extend([[middle, b, c], [a, middle, c]]);
+        }
+    }
+    let mut fine = Mesh { triangles, ..mesh.clone() };
+    for_each_attribute!(&mut fine, |list| if !list.is_empty() {
+        parents.iter().for_each(|&[a, b]| list.push(list[a].halfway(list[b])));
+    });
+    let first_new = mesh.positions.len();
+    fine.normals.iter_mut().skip(first_new).for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
+    for tangent in fine.tangents.iter_mut().skip(first_new) {
+        *tangent = tangent.truncate().normalize_or(Vec3::X).extend(tangent.w.signum());
+    }
+    fine
+}
+
+trait Halfway {
+    /// The same whichever way round it is asked.
+    fn halfway(self, other: Self) -> Self;
+}
+
+macro_rules! halfway_by_midpoint {
+    ($($Vector:ty),*) => {$(
+        impl Halfway for $Vector {
+            fn halfway(self, other: Self) -> Self {
+                self.midpoint(other)
+            }
+        }
+    )*};
+}
+halfway_by_midpoint!(Vec2, Vec3, Vec4);
+
+impl Halfway for Influence {
+    /// Keeps the four strongest of both sets of joints.
+    fn halfway(self, other: Self) -> Self {
+        let pairs = || [self, other].into_iter().flat_map(|end| end.joints.into_iter().zip(end.weights));
+        let mut merged: Vec<(u16, f32)> = Vec::with_capacity(8);
+        for (joint, weight) in pairs() {
+            match merged.iter_mut().find(|known| known.0 == joint) {
+                Some(known) => known.1 += weight,
+                None => merged.push((joint, weight)),
+            }
+        }
+        merged.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        merged.resize(4, (0, 0.0));
+        let total = merged.iter().map(|pair| pair.1).sum::<f32>().max(f32::MIN_POSITIVE);
+        Influence {
+            joints: std::array::from_fn(|i| if merged[i].1 > 0.0 { merged[i].0 } else { 0 }),
+            weights: std::array::from_fn(|i| merged[i].1 / total),
+        }
+    }
+}

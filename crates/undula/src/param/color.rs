@@ -1,0 +1,100 @@
+use glam::Vec4;
+
+use super::{Param, ParamKind, Survey, Value, converts_as};
+use crate::expr::{Scalar, Vector};
+
+/// A colour in linear RGB, with alpha.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rgba(pub [f32; 4]);
+
+/// An [`Rgba`] inside an effect.
+#[derive(Clone, Copy, Debug)]
+pub struct TracedColor {
+    /// Linear red, green and blue.
+    pub rgb: Vector,
+    /// Opacity.
+    pub alpha: Scalar,
+}
+
+/// Where the sRGB curve changes from a line to a power, as an encoded value.
+const SRGB_KNEE: f32 = 0.04045;
+
+impl Rgba {
+    /// Opaque white.
+    pub const WHITE: Rgba = Rgba([1.0; 4]);
+
+    /// From sRGB components and alpha, each 0..=1.
+    pub fn from_srgb([r, g, b, alpha]: [f32; 4]) -> Self {
+        let decode = |c: f32| if c > SRGB_KNEE { ((c + 0.055) / 1.055).powf(2.4) } else { c / 12.92 };
+        Rgba([decode(r), decode(g), decode(b), alpha])
+    }
+
+    /// An opaque colour from sRGB digits, as in `Rgba::hex(0xb5452f)`.
+    pub fn hex(rgb: u32) -> Self {
+        let [_, r, g, b] = rgb.to_be_bytes();
+        Self::from_srgb_bytes([r, g, b, u8::MAX])
+    }
+
+    /// From sRGB bytes and alpha.
+    pub fn from_srgb_bytes(bytes: [u8; 4]) -> Self {
+        Self::from_srgb(bytes.map(|byte| f32::from(byte) / 255.0))
+    }
+
+    /// The sRGB components and alpha.
+    pub fn to_srgb(self) -> [f32; 4] {
+        let [r, g, b, alpha] = self.0;
+        let encode = |c: f32| if c > SRGB_KNEE / 12.92 { 1.055 * c.powf(1.0 / 2.4) - 0.055 } else { c * 12.92 };
+        [encode(r), encode(g), encode(b), alpha]
+    }
+
+    /// The nearest sRGB bytes and alpha.
+    pub fn to_srgb_bytes(self) -> [u8; 4] {
+        self.to_srgb().map(|c| (c * 255.0).round() as u8)
+    }
+
+    /// The same colour with another opacity.
+    pub fn with_alpha(mut self, alpha: f32) -> Self {
+        self.0[3] = alpha;
+        self
+    }
+
+    /// `self` at `share` 0, `other` at 1, mixed as light.
+    pub fn mix(self, other: Rgba, share: f32) -> Self {
+        Rgba(Vec4::from(self.0).lerp(other.0.into(), share).into())
+    }
+}
+
+/// Decodes one sRGB component of a picture.
+pub(super) fn traced_from_srgb(c: Scalar) -> Scalar {
+    (c - SRGB_KNEE).if_positive(((c + 0.055) / 1.055).pow(2.4), c / 12.92)
+}
+
+impl Param for Rgba {
+    type Traced = TracedColor;
+    const KIND: ParamKind = ParamKind::Color;
+
+    fn trace(&self) -> TracedColor {
+        TracedColor { rgb: Vector::from_fn(|_| Scalar::input()), alpha: Scalar::input() }
+    }
+    fn write(&self, numbers: &mut Vec<f32>) {
+        numbers.extend(self.0);
+    }
+    converts_as!(Color);
+}
+
+/// Costs nothing while unset; setting it compiles other code.
+impl Param for Option<Rgba> {
+    type Traced = Option<TracedColor>;
+    const KIND: ParamKind = ParamKind::Color;
+
+    fn trace(&self) -> Self::Traced {
+        self.as_ref().map(Rgba::trace)
+    }
+    fn write(&self, numbers: &mut Vec<f32>) {
+        self.iter().for_each(|color| color.write(numbers));
+    }
+    fn survey(&self, survey: &mut Survey) {
+        survey.note(self.is_some());
+    }
+    converts_as!(optional Color);
+}

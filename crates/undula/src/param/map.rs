@@ -1,0 +1,141 @@
+use std::any::Any;
+use std::fmt;
+use std::hash::BuildHasher;
+use std::sync::{Arc, OnceLock};
+
+use glam::Vec2;
+use rustc_hash::FxBuildHasher;
+
+use super::{Param, ParamKind, Survey, Value, converts_as};
+use crate::expr::{Scalar, recording};
+use crate::graph::Op;
+
+/// A picture's samples as they stand in its file: RGBA, 16 bits, top row first.
+pub struct Pixels {
+    width: usize,
+    texels: Vec<[u16; 4]>,
+    digest: u64,
+}
+
+impl Pixels {
+    /// Returns `None` unless `texels` is one or more whole rows of `width`.
+    pub fn new(width: usize, texels: Vec<[u16; 4]>) -> Option<Self> {
+        let digest = FxBuildHasher.hash_one((width, texels.as_flattened()));
+        (!texels.is_empty() && texels.len().is_multiple_of(width)).then_some(Pixels { width, texels, digest })
+    }
+
+    /// Width and height.
+    pub fn size(&self) -> [usize; 2] {
+        [self.width, self.texels.len() / self.width]
+    }
+
+    /// All samples, row by row.
+    pub fn texels(&self) -> &[[u16; 4]] {
+        &self.texels
+    }
+
+    /// Equal for equal pictures.
+    pub fn digest(&self) -> u64 {
+        self.digest
+    }
+
+    /// One channel, 0..=1, filtered and repeating as on a GPU.
+    pub fn sample(&self, uv: Vec2, channel: usize) -> f32 {
+        let [width, height] = self.size();
+        let at = uv.fract_gl() * Vec2::new(width as f32, height as f32) - 0.5;
+        let (corner, share) = (at.floor(), at.fract_gl());
+        let texel = |dx: i64, dy: i64| {
+            let x = (corner.x as i64 + dx).rem_euclid(width as i64) as usize;
+            let y = (corner.y as i64 + dy).rem_euclid(height as i64) as usize;
+            f32::from(self.texels[y * width + x][channel]) / f32::from(u16::MAX)
+        };
+        let row = |dy| texel(0, dy) * (1.0 - share.x) + texel(1, dy) * share.x;
+        row(0) * (1.0 - share.y) + row(1) * share.y
+    }
+}
+
+/// A picture used as a parameter. Cloning shares it.
+#[derive(Clone)]
+pub struct Map(Arc<Contents>);
+
+struct Contents {
+    pixels: OnceLock<Pixels>,
+    source: Box<dyn Any + Send + Sync>,
+}
+
+impl Map {
+    /// A map of these pixels.
+    pub fn new(pixels: Pixels) -> Self {
+        Map(Arc::new(Contents { pixels: pixels.into(), source: Box::new(()) }))
+    }
+
+    /// A map that an engine will [`fill`](Self::fill) once `source`, such as an asset handle, has loaded.
+    pub fn pending(source: impl Any + Send + Sync) -> Self {
+        Map(Arc::new(Contents { pixels: OnceLock::new(), source: Box::new(source) }))
+    }
+
+    /// What was given to [`pending`](Self::pending), if it is a `T`.
+    pub fn source<T: Any>(&self) -> Option<&T> {
+        self.0.source.downcast_ref()
+    }
+
+    /// Gives a pending map its pixels. A map that has some keeps them.
+    pub fn fill(&self, pixels: Pixels) {
+        self.0.pixels.get_or_init(|| pixels);
+    }
+
+    /// The picture, unless it is still pending.
+    pub fn pixels(&self) -> Option<&Pixels> {
+        self.0.pixels.get()
+    }
+
+    /// Like [`Pixels::sample`]; mid grey while pending.
+    pub(crate) fn sample(&self, uv: Vec2, channel: usize) -> f32 {
+        self.pixels().map_or(0.5, |pixels| pixels.sample(uv, channel))
+    }
+}
+
+impl PartialEq for Map {
+    fn eq(&self, other: &Map) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.pixels().zip(other.pixels()).is_some_and(|(a, b)| a.digest == b.digest)
+    }
+}
+
+impl fmt::Debug for Map {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Map").field(&self.pixels().map(Pixels::size)).finish()
+    }
+}
+
+/// A [`Map`] inside an effect: see [`Vertex::sample`](crate::Vertex::sample) and [`Pixel::sample`](crate::Pixel::sample).
+#[derive(Clone, Copy, Debug)]
+pub struct TracedMap(pub(crate) u8);
+
+impl TracedMap {
+    pub(super) fn next() -> Self {
+        recording(|r| {
+            r.map_count += 1;
+            TracedMap(r.map_count - 1)
+        })
+    }
+
+    pub(crate) fn sample(self, [u, v]: [Scalar; 2], channel: usize) -> Scalar {
+        let op = Op::Sample { map: self.0, channel: channel as u8 };
+        Scalar(recording(|r| r.graph.insert(op, &[u.0, v.0])))
+    }
+}
+
+impl Param for Option<Map> {
+    type Traced = Option<TracedMap>;
+    const KIND: ParamKind = ParamKind::Map;
+
+    fn trace(&self) -> Self::Traced {
+        self.as_ref().map(|_| TracedMap::next())
+    }
+    fn write(&self, _: &mut Vec<f32>) {}
+    fn survey(&self, survey: &mut Survey) {
+        survey.note(self.is_some());
+        survey.maps.extend(self.clone());
+    }
+    converts_as!(optional Map);
+}

@@ -1,0 +1,74 @@
+use glam::Vec3;
+
+use super::{Param, ParamKind, Survey, Value, converts_as};
+use crate::expr::{Scalar, Vector};
+
+/// The most [`Mover`]s in one parameter.
+pub const MAX_MOVERS: usize = 64;
+
+/// A ball in world space that an effect reacts to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mover {
+    /// Its centre.
+    pub center: Vec3,
+    /// Its radius; 0 if it has no size of its own.
+    pub radius: f32,
+    /// Whether it acts. False while the thing that it follows is missing.
+    pub present: bool,
+    /// What it follows, by an engine's own number. The engine keeps the other fields up to date.
+    pub follows: Option<u64>,
+}
+
+impl Mover {
+    const ABSENT: Mover = Mover { center: Vec3::ZERO, radius: 0.0, present: false, follows: None };
+
+    /// A ball that stays where it is put.
+    pub const fn at(center: Vec3, radius: f32) -> Self {
+        Mover { center, radius, present: true, follows: None }
+    }
+
+    /// A ball that follows the engine's object `id`.
+    pub const fn following(id: u64) -> Self {
+        Mover { follows: Some(id), ..Self::ABSENT }
+    }
+}
+
+/// A [`Mover`] inside an effect.
+#[derive(Clone, Copy, Debug)]
+pub struct TracedMover {
+    /// Its centre, in world space.
+    pub center: Vector,
+    /// Its radius in world units, or 0.
+    pub radius: Scalar,
+    /// 1 if it acts, else 0.
+    pub present: Scalar,
+}
+
+/// Lists are padded to a power of two, so that most additions compile nothing.
+fn padded_len(movers: &[Mover]) -> usize {
+    if movers.is_empty() { 0 } else { movers.len().next_power_of_two() }
+}
+
+impl Param for Vec<Mover> {
+    type Traced = Vec<TracedMover>;
+    const KIND: ParamKind = ParamKind::Movers;
+
+    fn trace(&self) -> Self::Traced {
+        let mover = |_| TracedMover { center: Vec3::ZERO.trace(), radius: Scalar::input(), present: Scalar::input() };
+        (0..padded_len(self)).map(mover).collect()
+    }
+    fn write(&self, numbers: &mut Vec<f32>) {
+        for mover in self.iter().chain(std::iter::repeat(&Mover::ABSENT)).take(padded_len(self)) {
+            mover.center.write(numbers);
+            numbers.extend([mover.radius, f32::from(mover.present)]);
+        }
+    }
+    fn survey(&self, survey: &mut Survey) {
+        survey.note(padded_len(self));
+        survey.follows |= self.iter().any(|mover| mover.follows.is_some());
+    }
+    fn movers_mut(&mut self) -> &mut [Mover] {
+        self
+    }
+    converts_as!(Movers);
+}

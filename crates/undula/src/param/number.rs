@@ -1,0 +1,91 @@
+//! Numbers and vectors as parameters.
+
+use glam::Vec3;
+
+use super::{Param, ParamKind, Value, converts_as};
+use crate::expr::{Scalar, Vector};
+
+/// A traced parameter that may be unset. Setting it compiles nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Auto<T> {
+    is_set: Scalar,
+    value: T,
+}
+
+impl Auto<Scalar> {
+    /// The user's value, or else `default`.
+    pub fn or(self, default: Scalar) -> Scalar {
+        self.is_set.if_positive(self.value, default)
+    }
+}
+
+impl Auto<Vector> {
+    /// The user's value, or else `default`.
+    pub fn or(self, default: Vector) -> Vector {
+        self.value.zip(default, |value, default| self.is_set.if_positive(value, default))
+    }
+}
+
+impl Param for f32 {
+    type Traced = Scalar;
+    const KIND: ParamKind = ParamKind::Number;
+
+    fn trace(&self) -> Scalar {
+        Scalar::input()
+    }
+    fn write(&self, numbers: &mut Vec<f32>) {
+        numbers.push(*self);
+    }
+    converts_as!(Number);
+}
+
+/// A seed or a count.
+impl Param for u16 {
+    type Traced = Scalar;
+    const KIND: ParamKind = ParamKind::Whole;
+
+    fn trace(&self) -> Scalar {
+        Scalar::input()
+    }
+    fn write(&self, numbers: &mut Vec<f32>) {
+        numbers.push(f32::from(*self));
+    }
+    fn to_value(&self) -> Value {
+        Value::Number(f32::from(*self))
+    }
+    fn from_value(value: Value) -> Option<Self> {
+        f32::from_value(value).and_then(|number| (f32::from(number as u16) == number).then_some(number as u16))
+    }
+}
+
+impl Param for Vec3 {
+    type Traced = Vector;
+    const KIND: ParamKind = ParamKind::Vector;
+
+    fn trace(&self) -> Vector {
+        Vector::from_fn(|_| Scalar::input())
+    }
+    fn write(&self, numbers: &mut Vec<f32>) {
+        numbers.extend(self.to_array());
+    }
+    converts_as!(Vector);
+}
+
+macro_rules! optional {
+    ($($Type:ty => $Variant:ident),*) => {$(
+        impl Param for Option<$Type> {
+            type Traced = Auto<<$Type as Param>::Traced>;
+            const KIND: ParamKind = <$Type>::KIND;
+
+            fn trace(&self) -> Self::Traced {
+                Auto { is_set: Scalar::input(), value: self.unwrap_or_default().trace() }
+            }
+            fn write(&self, numbers: &mut Vec<f32>) {
+                numbers.push(f32::from(self.is_some()));
+                self.unwrap_or_default().write(numbers);
+            }
+            converts_as!(optional $Variant);
+        }
+    )*};
+}
+optional!(f32 => Number, Vec3 => Vector);

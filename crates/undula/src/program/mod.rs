@@ -1,0 +1,139 @@
+//! A stack's shape, compiled: traced once, then split by how often each value changes.
+
+mod hoisted;
+mod pixel;
+mod reach;
+mod space;
+mod trace;
+mod vertex;
+mod wgsl;
+
+use std::sync::OnceLock;
+
+use hoisted::Hoisted;
+pub use pixel::Pixel;
+use reach::ReachTape;
+pub use space::Object;
+pub(crate) use trace::Outputs;
+pub use vertex::Vertex;
+pub use wgsl::Wgsl;
+
+use crate::Stack;
+use crate::cpu::{Tape, Wanted};
+use crate::expr::record;
+use crate::graph::{Attribute, Graph, Mark, Op, Rate};
+
+/// How a mesh hangs in the world. The simpler the mount, the less code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mount {
+    /// The mesh's space is the world's; the placement's transforms are ignored.
+    Origin,
+    /// The mesh is the whole object. Results stay in its space unless [`Program::gives_world`].
+    Whole,
+    /// The mesh is a rigid part of its object.
+    Part,
+    /// Each vertex brings its own matrix to the world.
+    Skinned,
+}
+
+/// The code for every stack of one shape. Parameters are data, so editing one compiles nothing.
+#[derive(Debug)]
+pub struct Program {
+    shape: u64,
+    pub(crate) graph: Graph,
+    pub(crate) outputs: Outputs,
+    pub(crate) hoisted: Hoisted,
+    pub(crate) reach: ReachTape,
+    /// The slots that a GPU reads, in row order.
+    pub(crate) uploaded: Vec<usize>,
+    pub(crate) max_edge: Option<usize>,
+    reads_transforms: bool,
+    reads_surface: bool,
+    tapes: [OnceLock<Tape>; Wanted::COUNT],
+}
+
+impl Program {
+    /// Compiles the shape of `stack`. Its numbers play no part.
+    pub fn compile(stack: &Stack, mount: Mount) -> Self {
+        let (outputs, recording) = record(|| trace::trace(stack, mount));
+        let graph = recording.graph;
+        let live = graph.schedule(outputs.all(), |_, node| match node.op {
+            Op::Mark(Mark::Within) | Op::Phase(_) => &node.args,
+            _ => node.operands(),
+        });
+        let hoisted = Hoisted::new(&graph, &live, recording.input_count);
+        let uploaded = wgsl::Stages::new(&graph, &outputs).uploaded;
+        let reads = |test: &dyn Fn(Op) -> bool| live.iter().any(|&id| test(graph.node(id).op));
+        Program {
+            shape: stack.survey().shape(),
+            reach: ReachTape::new(&graph, &outputs, &hoisted),
+            uploaded: uploaded.iter().map(|&id| hoisted.slot(id)).collect(),
+            max_edge: outputs.max_edge.filter(|&id| graph.rate(id) <= Rate::Object).map(|id| hoisted.slot(id)),
+            reads_transforms: reads(&|op| matches!(op, Op::Input(input) if space::TRANSFORM_INPUTS.contains(&input))),
+            reads_surface: reads(&|op| matches!(op, Op::Attribute(Attribute::Surface, _))),
+            tapes: Default::default(),
+            hoisted,
+            outputs,
+            graph,
+        }
+    }
+
+    /// The [`Survey::shape`](crate::param::Survey::shape) of the stacks that it runs.
+    pub fn shape(&self) -> u64 {
+        self.shape
+    }
+
+    /// Whether results are in world space, rather than the mesh's.
+    pub fn gives_world(&self) -> bool {
+        self.outputs.in_world
+    }
+
+    /// Whether an instance must be updated when its object moves.
+    pub fn reads_transforms(&self) -> bool {
+        self.reads_transforms
+    }
+
+    /// Whether it changes with time.
+    pub fn is_animated(&self) -> bool {
+        !self.hoisted.phases.is_empty()
+    }
+
+    /// Whether it moves vertices.
+    pub fn deforms(&self) -> bool {
+        self.outputs.deforms
+    }
+
+    /// Whether it changes the look of pixels.
+    pub fn shades(&self) -> bool {
+        self.outputs.shades
+    }
+
+    /// Whether it can discard pixels.
+    pub fn discards(&self) -> bool {
+        self.outputs.cut.is_some()
+    }
+
+    /// Whether vertices need a [`Surface`](crate::mesh::Surface).
+    pub fn reads_surface(&self) -> bool {
+        self.reads_surface
+    }
+
+    /// The maps that the [`Surface`](crate::mesh::Surface) must carry, as places in the stack's survey.
+    pub fn vertex_maps(&self) -> &[usize] {
+        &self.outputs.vertex_maps
+    }
+
+    /// Whether the mesh must have UVs.
+    pub fn reads_uvs(&self) -> bool {
+        self.outputs.reads_uvs
+    }
+
+    /// The stack as shader code.
+    pub fn wgsl(&self) -> Wgsl {
+        wgsl::emit(self)
+    }
+
+    pub(crate) fn tape(&self, wanted: Wanted) -> &Tape {
+        self.tapes[wanted.index()].get_or_init(|| Tape::new(self, wanted))
+    }
+}

@@ -1,0 +1,113 @@
+//! A point of the drawn surface on its way through the stack.
+
+use super::space::{Object, Spaces};
+use crate::Space;
+use crate::expr::{Scalar, Vector};
+use crate::graph::{Attribute, Mark};
+use crate::param::TracedMap;
+
+/// What [`Effect::shade`](crate::Effect::shade) works on. Change its colour, alpha, emission, roughness and metallic.
+#[derive(Clone, Copy)]
+pub struct Pixel {
+    /// The linear base colour, with the material's texture and the vertex colour in it.
+    pub color: Vector,
+    /// The opacity.
+    pub alpha: Scalar,
+    /// The linear light that it gives off.
+    pub emission: Vector,
+    /// The perceptual roughness, 0..=1.
+    pub roughness: Scalar,
+    /// 1 for metal, 0 for all else.
+    pub metallic: Scalar,
+    /// The position that this effect's `deform` started from, in the effect's space.
+    pub position: Vector,
+    /// The position after the whole stack, in the effect's space.
+    pub drawn_position: Vector,
+    /// The unit shading normal, with the material's normal map, in the effect's space.
+    pub normal: Vector,
+    /// The object that it belongs to.
+    pub object: Object,
+    vertex_alpha: Scalar,
+    pub(super) cut: Option<Scalar>,
+    pub(super) reads_uvs: bool,
+}
+
+impl Pixel {
+    /// The map's red, 0..=1, at the mesh's UV.
+    pub fn sample(&mut self, map: TracedMap) -> Scalar {
+        self.reads_uvs = true;
+        let uv = [(0, "uv.x"), (1, "uv.y")].map(|(i, field)| Scalar::attribute(Attribute::Uv, i).provided_as(field));
+        map.sample(uv, 0)
+    }
+
+    /// The vertex colour's alpha if nothing has applied it yet, as under an opaque material; else 1.
+    pub fn take_vertex_alpha(&mut self) -> Scalar {
+        std::mem::replace(&mut self.vertex_alpha, Scalar::ONE)
+    }
+
+    /// Leaves the pixel out of the picture and the shadows where `test` is above zero.
+    pub fn discard_if_positive(&mut self, test: Scalar) {
+        self.cut = Some(self.cut.map_or(test, |earlier| earlier.max(test)));
+    }
+
+    /// The material's own look. The CPU knows only the vertex colour.
+    pub(super) fn unshaded(spaces: &Spaces, world_position: Vector, world_normal: Vector) -> Self {
+        let provided = |fallback: Vector, fields: [&'static str; 3]| {
+            Vector::from_fn(|i| fallback.to_array()[i].provided_as(fields[i]))
+        };
+        let vertex_color = |i| Scalar::attribute(Attribute::Color, i);
+        let position = provided(world_position, ["position.x", "position.y", "position.z"]);
+        Pixel {
+            color: provided(Vector::from_fn(vertex_color), ["color.r", "color.g", "color.b"]),
+            alpha: Scalar::ONE.provided_as("color.a"),
+            emission: provided(Vector::ZERO, ["emission.r", "emission.g", "emission.b"]),
+            roughness: Scalar::from(0.5).provided_as("roughness"),
+            metallic: Scalar::ZERO.provided_as("metallic"),
+            position,
+            drawn_position: position,
+            normal: provided(world_normal, ["normal.x", "normal.y", "normal.z"]),
+            object: spaces.object(Space::World),
+            vertex_alpha: vertex_color(3).provided_as("vertex_alpha"),
+            cut: None,
+            reads_uvs: false,
+        }
+    }
+
+    /// Runs one effect. `self` is in world space; `start` is where the effect's `deform` began.
+    pub(super) fn apply(
+        &mut self,
+        spaces: &Spaces,
+        space: Space,
+        strength: Scalar,
+        start: Vector,
+        shade: impl FnOnce(&mut Pixel),
+    ) {
+        let mut seen = Pixel {
+            position: start.map(|c| c.marked(Mark::Interpolated)),
+            object: spaces.object(space),
+            cut: None,
+            ..*self
+        };
+        if space == Space::Object {
+            seen.drawn_position = spaces.world_to(space).point(self.drawn_position);
+            seen.normal = spaces.world_from_object.matrix.transposed().times(self.normal).normalize();
+        }
+        shade(&mut seen);
+        let share = strength.saturate();
+        self.color = self.color.mix(seen.color, share);
+        self.alpha = self.alpha.mix(seen.alpha, share);
+        self.emission = self.emission.mix(seen.emission, share);
+        self.roughness = self.roughness.mix(seen.roughness, share);
+        self.metallic = self.metallic.mix(seen.metallic, share);
+        (self.vertex_alpha, self.reads_uvs) = (seen.vertex_alpha, seen.reads_uvs);
+        if let Some(cut) = seen.cut {
+            self.discard_if_positive(strength.if_positive(cut, -1.0));
+        }
+    }
+
+    /// Colour, alpha, emission, roughness and metallic.
+    pub(super) fn look(&self) -> [Scalar; 9] {
+        let ([r, g, b], [er, eg, eb]) = (self.color.to_array(), self.emission.to_array());
+        [r, g, b, self.alpha, er, eg, eb, self.roughness, self.metallic]
+    }
+}

@@ -1,0 +1,101 @@
+//! The mesh's, the object's and the world's coordinates, traced.
+
+use std::ops::Range;
+
+use super::Mount;
+use crate::Space;
+use crate::expr::{Matrix, Scalar, TINY, Transform, Vector};
+use crate::graph::Attribute;
+
+/// The inputs that hold a placement's two transforms; its bounds come before them.
+pub(super) const TRANSFORM_INPUTS: Range<u32> = 6..30;
+
+/// The object that an effect is on, in the effect's space.
+#[derive(Clone, Copy)]
+pub struct Object {
+    /// The longest side of its box at rest. Lengths that the user left unset should follow it.
+    pub size: Scalar,
+    /// The middle of that box.
+    pub center: Vector,
+    /// The unit normal of its XZ plane.
+    pub up: Vector,
+    from_world: Transform,
+    per_world_unit: Scalar,
+}
+
+impl Object {
+    /// A world point, in the effect's space.
+    pub fn point_from_world(&self, point: Vector) -> Vector {
+        self.from_world.point(point)
+    }
+
+    /// A world length, in the effect's space.
+    pub fn length_from_world(&self, length: Scalar) -> Scalar {
+        length * self.per_world_unit
+    }
+}
+
+/// A traced [`Placement`](crate::Placement).
+#[derive(Clone, Copy)]
+pub(super) struct Spaces {
+    center: Vector,
+    extent: Vector,
+    pub(super) world_from_object: Transform,
+    pub(super) object_from_mesh: Transform,
+}
+
+impl Spaces {
+    /// Claims the first inputs, in the order that an instance writes them.
+    pub(super) fn trace(mount: Mount) -> Self {
+        let [center, extent] = [(); 2].map(|()| Vector::from_fn(|_| Scalar::input()));
+        let [placed, part] = [(); 2].map(|()| Transform::from_fn(|_| Scalar::input()));
+        let (world_from_object, object_from_mesh) = match mount {
+            Mount::Origin => (Transform::IDENTITY, Transform::IDENTITY),
+            Mount::Whole => (placed, Transform::IDENTITY),
+            Mount::Part => (placed, part),
+            Mount::Skinned => {
+                (placed, placed.inverse().after(Transform::from_fn(|i| Scalar::attribute(Attribute::Skin, i))))
+            }
+        };
+        Spaces { center, extent, world_from_object, object_from_mesh }
+    }
+
+    pub(super) fn object_to(&self, space: Space) -> Transform {
+        match space {
+            Space::Object => Transform::IDENTITY,
+            Space::World => self.world_from_object,
+        }
+    }
+
+    pub(super) fn world_to(&self, space: Space) -> Transform {
+        match space {
+            Space::Object => self.world_from_object.inverse(),
+            Space::World => Transform::IDENTITY,
+        }
+    }
+
+    pub(super) fn mesh_to(&self, space: Space) -> Matrix {
+        self.object_to(space).matrix.after(self.object_from_mesh.matrix)
+    }
+
+    fn size(&self, space: Space) -> Scalar {
+        let axes = self.object_to(space).matrix.0;
+        let sides = Vector::from_fn(|i| axes[i].length()) * self.extent;
+        sides.x.max(sides.y).max(sides.z).max(TINY)
+    }
+
+    pub(super) fn object(&self, space: Space) -> Object {
+        let transform = self.object_to(space);
+        Object {
+            size: self.size(space),
+            center: transform.point(self.center),
+            up: transform.matrix.for_normals().0[1].normalize(),
+            from_world: self.world_to(space),
+            per_world_unit: if space == Space::World {
+                Scalar::ONE
+            } else {
+                self.size(space) / self.size(Space::World)
+            },
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Runs a stack's functions once, and derives the normal and tangent from the position that they give.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::space::Spaces;
+use super::{Mount, Pixel, Vertex};
+use crate::expr::{Matrix, Scalar, TINY, Vector, recording};
+use crate::graph::{Attribute, Axis, Id, Side};
+use crate::{Space, Stack};
+
+/// The nodes that a program computes.
+#[derive(Debug)]
+pub(crate) struct Outputs {
+    pub(crate) position: [Id; 3],
+    pub(crate) normal: [Id; 3],
+    pub(crate) tangent: [Id; 4],
+    /// Colour, alpha, emission, roughness and metallic.
+    pub(crate) look: [Id; 9],
+    /// Above zero where the pixel is discarded.
+    pub(crate) cut: Option<Id>,
+    /// The undeformed position in object space.
+    pub(super) rest: [Id; 3],
+    /// The displacement in object space, and the rest of it in world space.
+    pub(super) offsets: [[Id; 3]; 2],
+    pub(super) max_edge: Option<Id>,
+    pub(super) vertex_maps: Vec<usize>,
+    pub(super) in_world: bool,
+    pub(super) deforms: bool,
+    pub(super) shades: bool,
+    pub(super) reads_uvs: bool,
+}
+
+impl Outputs {
+    pub(super) fn of_vertex(&self) -> impl Iterator<Item = Id> + use<> {
+        self.position.into_iter().chain(self.normal).chain(self.tangent)
+    }
+
+    pub(super) fn of_pixel(&self) -> impl Iterator<Item = Id> + use<> {
+        self.look.into_iter().chain(self.cut)
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = Id> + use<> {
+        self.of_vertex().chain(self.of_pixel()).chain(self.offsets.into_iter().flatten()).chain(self.max_edge)
+    }
+}
+
+pub(super) fn trace(stack: &Stack, mount: Mount) -> Outputs {
+    let spaces = Spaces::trace(mount);
+    let mut vertex = Vertex::at_rest(spaces);
+    let mut deformed = Vec::new();
+    for (index, effect) in stack.effects.iter().enumerate() {
+        // Keyed by name and occurrence, a phase outlives edits to the rest of the stack.
+        let name = effect.info().name;
+        let occurrence = stack.effects[..index].iter().filter(|earlier| earlier.info().name == name).count();
+        let key = move |stage: &str| recording(|r| r.effect_key = FxBuildHasher.hash_one((name, occurrence, stage)));
+        let ((traced, strength), (_, space)) = (effect.traced(), effect.strength_and_space());
+        key("deform");
+        let start = vertex.apply(space, strength, |vertex| traced.deform(vertex));
+        deformed.push(move |pixel: &mut Pixel| {
+            key("shade");
+            pixel.apply(&spaces, space, strength, start, |pixel| traced.shade(pixel));
+        });
+    }
+
+    let in_world = mount != Mount::Whole || !vertex.world_offset.is_zero();
+    let (position, normal, tangent) = finish(&vertex, if in_world { Space::World } else { Space::Object });
+    let (world_position, world_normal, _) = finish(&vertex, Space::World);
+    let unshaded = Pixel::unshaded(&spaces, world_position, world_normal);
+    let mut pixel = unshaded;
+    deformed.iter().for_each(|shade| shade(&mut pixel));
+
+    let look = pixel.look().map(|value| value.0);
+    Outputs {
+        position: position.ids(),
+        normal: normal.ids(),
+        tangent: tangent.map(|component| component.0),
+        look,
+        cut: pixel.cut.map(|cut| cut.0),
+        rest: vertex.rest.ids(),
+        offsets: [vertex.object_offset.ids(), vertex.world_offset.ids()],
+        max_edge: vertex.max_edge.map(|edge| edge.0),
+        in_world,
+        deforms: !(vertex.object_offset.is_zero() && vertex.world_offset.is_zero()),
+        shades: look != unshaded.look().map(|value| value.0),
+        reads_uvs: pixel.reads_uvs || !vertex.maps.is_empty(),
+        vertex_maps: vertex.maps,
+    }
+}
+
+/// The position, and the authored normal and tangent bent by the deformation.
+fn finish(vertex: &Vertex, space: Space) -> (Vector, Vector, [Scalar; 4]) {
+    let position = vertex.position_in(space);
+    let stretch = Matrix::jacobian(position, Side::Own);
+    let from_mesh = vertex.spaces.mesh_to(space);
+    let handedness = from_mesh.determinant().sign();
+    let [normal, tangent] =
+        [Attribute::Normal, Attribute::Tangent].map(|from| Vector::from_fn(|i| Scalar::attribute(from, i)));
+    let offset = vertex.offset_in(space);
+    let bent = match recording(|r| r.graph.bottleneck(&offset.ids())) {
+        // A displacement that follows one number, as a wave's does, adds an outer product to the
+        // Jacobian. The cofactor of that sum takes a quarter of the work.
+        Some(number) => {
+            let direction = offset.map(|component| component.derivative(Axis::Node(number)));
+            let gradient = Vector::from_fn(|axis| Scalar(number).derivative(Axis::Mesh(axis as u8, Side::Own)));
+            from_mesh.cofactor().times(normal) + direction.cross(from_mesh.times(normal.cross(gradient)))
+        }
+        None => stretch.cofactor().times(normal),
+    };
+    // Where the surface collapses to a line or a point, a trace of the authored normal is all that is left.
+    let normal = (bent * handedness + normal * (4.0 * TINY)).normalize();
+    let [x, y, z] = stretch.times(tangent).normalize().to_array();
+    (position, normal, [x, y, z, Scalar::attribute(Attribute::Tangent, 3) * handedness])
+}

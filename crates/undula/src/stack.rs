@@ -1,0 +1,78 @@
+use std::any::Any;
+
+use crate::param::{Mover, ParamError, Survey};
+use crate::{AnyEffect, Effect, Needs};
+
+/// Effects that are applied in order.
+#[derive(Clone, Debug, Default)]
+pub struct Stack {
+    /// The effects, first to last.
+    pub effects: Vec<Box<dyn AnyEffect>>,
+}
+
+impl Stack {
+    /// An empty stack.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The stack with one more effect at its end.
+    pub fn with(mut self, effect: impl Effect) -> Self {
+        self.push(effect);
+        self
+    }
+
+    /// Adds an effect at the end.
+    pub fn push(&mut self, effect: impl Effect) {
+        self.effects.push(Box::new(effect));
+    }
+
+    /// The first effect of this type.
+    pub fn get<E: Effect>(&self) -> Option<&E> {
+        self.effects.iter().find_map(|effect| (effect.as_ref() as &dyn Any).downcast_ref())
+    }
+
+    /// The first effect of this type, to edit.
+    pub fn get_mut<E: Effect>(&mut self) -> Option<&mut E> {
+        self.effects.iter_mut().find_map(|effect| (effect.as_mut() as &mut dyn Any).downcast_mut())
+    }
+
+    /// Takes out every effect of this type.
+    pub fn remove<E: Effect>(&mut self) {
+        self.effects.retain(|effect| !(effect.as_ref() as &dyn Any).is::<E>());
+    }
+
+    /// Its shape and its maps.
+    pub fn survey(&self) -> Survey {
+        let mut survey = Survey::default();
+        self.effects.iter().for_each(|effect| effect.survey(&mut survey));
+        survey
+    }
+
+    /// What its effects together ask of the material.
+    pub fn needs(&self) -> Needs {
+        self.effects.iter().map(|effect| effect.active_needs()).fold(Needs::default(), |all, one| Needs {
+            two_sided: all.two_sided || one.two_sided,
+            blending: all.blending.max(one.blending),
+        })
+    }
+
+    /// Visits every mover, so that an engine can place those that follow something.
+    pub fn for_each_mover(&mut self, mut visit: impl FnMut(&mut Mover)) {
+        self.effects.iter_mut().for_each(|effect| effect.for_each_mover(&mut visit));
+    }
+
+    /// Finds the first parameter that is outside its limits, and the name of its effect.
+    pub fn validate(&self) -> Result<(), (&'static str, ParamError)> {
+        for effect in &self.effects {
+            let info = effect.info();
+            for param in &info.params {
+                effect
+                    .get(param.name)
+                    .map_or(Ok(()), |value| param.check(&value))
+                    .map_err(|error| (info.name, error))?;
+            }
+        }
+        Ok(())
+    }
+}
