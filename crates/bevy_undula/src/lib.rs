@@ -1,1 +1,75 @@
-//! x
+//! Mesh effects for Bevy, with matching normals, shadows, motion vectors and bounds.
+//!
+//! ```no_run
+//! use bevy::prelude::*;
+//! use bevy_undula::prelude::*;
+//!
+//! fn main() {
+//!     App::new().add_plugins((DefaultPlugins, UndulaPlugin)).add_systems(Startup, setup).run();
+//! }
+//!
+//! fn setup(mut commands: Commands, mut meshes: ResMut<Assets<Mesh>>, mut materials: ResMut<Assets<StandardMaterial>>) {
+//!     let rock = meshes.add(Sphere::new(0.5));
+//!     let granite = materials.add(Color::srgb(0.3, 0.3, 0.3));
+//!     commands.spawn((Mesh3d(rock), MeshMaterial3d(granite), Effects::new().with(Snow::default())));
+//! }
+//! ```
+
+mod effects;
+pub mod headless;
+mod hierarchy;
+mod maps;
+pub mod meshes;
+mod problem;
+mod render;
+
+use bevy::asset::AssetEventSystems;
+use bevy::camera::visibility::VisibilitySystems;
+use bevy::light::SimulationLightSystems;
+use bevy::prelude::*;
+
+pub use effects::{EffectClock, EffectSource, Effects, NoEffects, follow};
+pub use maps::image_map;
+pub use problem::{Cause, Problem};
+pub use undula;
+
+/// The components, effects and parameter types that most games need.
+pub mod prelude {
+    pub use undula::Space;
+    pub use undula::effects::*;
+    pub use undula::param::{Mover, Ramp, Rgba};
+
+    pub use crate::{EffectClock, Effects, NoEffects, UndulaPlugin, follow, image_map};
+}
+
+/// Makes [`Effects`] work. Add it after `DefaultPlugins`.
+pub struct UndulaPlugin;
+
+/// Undula's steps in `PostUpdate`, in order. Edit components before them to see the result in the same frame.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UndulaSystems {
+    /// Finds the meshes that effects act on, and gives them their materials.
+    Bind,
+    /// Advances clocks, and writes each object's numbers and bounds.
+    Update,
+}
+
+impl Plugin for UndulaPlugin {
+    fn build(&self, app: &mut App) {
+        app.add_message::<Problem>()
+            .init_resource::<problem::Loading>()
+            .configure_sets(
+                PostUpdate,
+                (
+                    // Assets made before their events are sent reach the renderer in the same frame.
+                    UndulaSystems::Bind.after(TransformSystems::Propagate).before(AssetEventSystems),
+                    UndulaSystems::Update
+                        .after(VisibilitySystems::CalculateBounds)
+                        .before(VisibilitySystems::CheckVisibility)
+                        .before(SimulationLightSystems::CheckLightVisibility),
+                ),
+            )
+            .add_systems(First, problem::reset_loading)
+            .add_plugins((render::plugin, meshes::plugin, effects::plugin));
+    }
+}

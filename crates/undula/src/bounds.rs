@@ -49,6 +49,11 @@ impl Bounds {
         self.extent().max_element()
     }
 
+    /// Its longest side once transformed. Turning it changes nothing.
+    pub fn size_after(self, transform: Affine3A) -> f32 {
+        (0..3).map(|axis| transform.matrix3.col(axis).length() * self.extent()[axis]).fold(0.0, f32::max)
+    }
+
     /// Its eight corners.
     pub fn corners(self) -> [Vec3; 8] {
         std::array::from_fn(|i| Vec3::select(glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min))

@@ -21,6 +21,11 @@ impl Placement {
     pub fn new(bounds: Bounds) -> Self {
         Placement { bounds, world_from_object: Affine3A::IDENTITY, object_from_mesh: Affine3A::IDENTITY }
     }
+
+    /// The simplest mount that gives world space for an unskinned mesh that stays here.
+    pub fn rigid_mount(&self) -> Mount {
+        if *self == Placement::new(self.bounds) { Mount::Origin } else { Mount::Part }
+    }
 }
 
 /// How far the effects can move a vertex, over a whole cycle of their clock.
@@ -78,8 +83,7 @@ impl Instance {
 
     /// Compiles `stack` for an unskinned mesh, and sets it to `time` seconds.
     pub fn at_time(stack: &Stack, placement: &Placement, time: f64) -> Result<Self, Error> {
-        let mount = if *placement == Placement::new(placement.bounds) { Mount::Origin } else { Mount::Part };
-        let mut instance = Self::new(Arc::new(Program::compile(stack, mount)));
+        let mut instance = Self::new(Arc::new(Program::compile(stack, placement.rigid_mount())));
         instance.update(stack, placement)?;
         instance.tick(&mut Clock::at(time), 0.0);
         Ok(instance)

@@ -125,6 +125,11 @@ impl Mesh {
     }
 }
 
+/// The triangles of a strip, all wound as its first.
+pub fn strip_triangles(strip: &[u32]) -> impl Iterator<Item = [u32; 3]> {
+    strip.windows(3).enumerate().map(|(i, corners)| [corners[0], corners[1 + i % 2], corners[2 - i % 2]])
+}
+
 /// Items sorted into numbered buckets, in two flat lists.
 pub(crate) struct Buckets {
     starts: Vec<u32>,

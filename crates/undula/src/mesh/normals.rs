@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Buckets, Mesh, Weld};
+use super::{Buckets, Mesh, Weld, for_each_attribute};
 
 /// Faces that meet at more than 40° keep a sharp edge.
 const COS_CREASE: f32 = 0.766;
@@ -19,8 +19,9 @@ struct Corner {
 impl Mesh {
     /// Sets normals that are smooth, also across UV seams, but keep sharp edges.
     ///
-    /// A vertex on a sharp edge is copied for each further side; the copies go at the end.
-    pub fn compute_normals(&mut self) {
+    /// A vertex on a sharp edge is copied for each further side; the copies go at the end. Returns the
+    /// vertex that each copy was made from.
+    pub fn compute_normals(&mut self) -> Vec<u32> {
         let wanted = self.corner_normals(COS_CREASE);
         let count = self.positions.len();
         let mut normals = vec![Vec3::ZERO; count];
@@ -45,6 +46,23 @@ impl Mesh {
         self.normals.clear();
         self.copy_vertices(&copied);
         self.normals = normals.into_iter().map(|normal| normal.normalize_or(Vec3::Y)).collect();
+        copied
+    }
+
+    /// Merges the copies that [`compute_normals`](Self::compute_normals) made back into their originals.
+    pub fn merge_copies(&mut self, originals: &[u32]) {
+        let count = self.positions.len() - originals.len();
+        for (copy, &original) in (count..).zip(originals) {
+            let normal = self.normals[copy];
+            self.normals[original as usize] += normal;
+        }
+        originals.iter().for_each(|&original| {
+            self.normals[original as usize] = self.normals[original as usize].normalize_or(Vec3::Y)
+        });
+        for vertex in self.triangles.as_flattened_mut().iter_mut().filter(|vertex| **vertex as usize >= count) {
+            *vertex = originals[*vertex as usize - count];
+        }
+        for_each_attribute!(self, |list| list.truncate(count));
     }
 
     /// Sets normals that are smooth everywhere, and keeps the vertices as they are.

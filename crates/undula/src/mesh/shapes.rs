@@ -92,8 +92,9 @@ impl Mesh {
         self.influences.extend(&other.influences);
     }
 
-    /// `vertex` gives position, normal, tangent and UV. Seen from outside, columns run right and rows down.
-    fn grid([columns, rows]: [u32; 2], vertex: impl Fn(u32, u32) -> (Vec3, Vec3, Vec3, Vec2)) -> Self {
+    /// A sheet of quads. For each column and row, `vertex` gives position, normal, tangent and UV.
+    /// Seen from outside, columns run right and rows down.
+    pub fn grid([columns, rows]: [u32; 2], vertex: impl Fn(u32, u32) -> (Vec3, Vec3, Vec3, Vec2)) -> Self {
         let mut mesh = Mesh::default();
         for (row, column) in (0..=rows).flat_map(|row| (0..=columns).map(move |column| (row, column))) {
             let (position, normal, tangent, uv) = vertex(column, row);

@@ -35,6 +35,21 @@ impl Rgba {
         Self::from_srgb_bytes([r, g, b, u8::MAX])
     }
 
+    /// From `#rgb`, `#rgba`, `#rrggbb` or `#rrggbbaa`, in either case.
+    pub fn from_hex_text(text: &str) -> Option<Self> {
+        let digits: Vec<u8> =
+            text.strip_prefix('#')?.chars().map(|c| Some(c.to_digit(16)? as u8)).collect::<Option<_>>()?;
+        let width = [1, 2].into_iter().find(|width| [3 * width, 4 * width].contains(&digits.len()))?;
+        let mut bytes = digits.chunks(width).map(|pair| pair[0] * 16 + pair[width - 1]);
+        Some(Self::from_srgb_bytes([(); 4].map(|()| bytes.next().unwrap_or(u8::MAX))))
+    }
+
+    /// As `#rrggbb`, with alpha after it unless it is opaque.
+    pub fn to_hex_text(self) -> String {
+        let digits = u32::from_be_bytes(self.to_srgb_bytes());
+        if digits as u8 == u8::MAX { format!("#{:06x}", digits >> 8) } else { format!("#{digits:08x}") }
+    }
+
     /// From sRGB bytes and alpha.
     pub fn from_srgb_bytes(bytes: [u8; 4]) -> Self {
         Self::from_srgb(bytes.map(|byte| f32::from(byte) / 255.0))

@@ -118,12 +118,7 @@ impl ParamInfo {
 
     /// The range in words, such as "from 0 to 1"; empty if there is none.
     pub fn limits(&self) -> String {
-        match (*self.range.start(), *self.range.end()) {
-            (f32::NEG_INFINITY, f32::INFINITY) => String::new(),
-            (f32::MIN_POSITIVE, f32::INFINITY) => "above 0".to_owned(),
-            (min, f32::INFINITY) => format!("of at least {min}"),
-            (min, max) => format!("from {min} to {max}"),
-        }
+        limits_in_words(&self.range)
     }
 
     /// The error for a value that it cannot take.
@@ -163,6 +158,16 @@ impl ParamInfo {
             _ => false,
         };
         if valid { Ok(()) } else { Err(self.invalid()) }
+    }
+}
+
+/// A range in words, such as "from 0 to 1"; empty if it is unlimited.
+pub fn limits_in_words(range: &RangeInclusive<f32>) -> String {
+    match (*range.start(), *range.end()) {
+        (f32::NEG_INFINITY, f32::INFINITY) => String::new(),
+        (f32::MIN_POSITIVE, f32::INFINITY) => "above 0".to_owned(),
+        (min, f32::INFINITY) => format!("of at least {min}"),
+        (min, max) => format!("from {min} to {max}"),
     }
 }
 

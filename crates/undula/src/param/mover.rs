@@ -1,6 +1,7 @@
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 
 use super::{Param, ParamKind, Survey, Value, converts_as};
+use crate::Bounds;
 use crate::expr::{Scalar, Vector};
 
 /// The most [`Mover`]s in one parameter.
@@ -25,6 +26,11 @@ impl Mover {
     /// A ball that stays where it is put.
     pub const fn at(center: Vec3, radius: f32) -> Self {
         Mover { center, radius, present: true, follows: None }
+    }
+
+    /// The ball that fits the longest side of an object's box.
+    pub fn around(bounds: Bounds, world_from_object: Affine3A) -> Self {
+        Self::at(world_from_object.transform_point3(bounds.center()), bounds.size_after(world_from_object) * 0.5)
     }
 
     /// A ball that follows the engine's object `id`.

@@ -1,0 +1,226 @@
+//! Gives each mesh of a stale object its program, mesh, material and rows.
+//!
+//! All that can fail or wait comes first, so an object is bound whole or left as it is.
+
+use std::sync::Arc;
+
+use bevy::ecs::system::SystemParam;
+use bevy::math::Affine3A;
+use bevy::mesh::MeshTag;
+use bevy::prelude::*;
+use undula::{Blending, Bounds, Instance, Mount, Placement};
+
+use super::Effects;
+use super::bounds::Poses;
+use super::prepare::Prepared;
+use super::rig::{EffectSource, Part, Rig, Upload, release, structure};
+use super::stale::{Ownership, Stale};
+use crate::meshes::{FactsCache, MeshFacts};
+use crate::problem::{Blocked, Reporter};
+use crate::render::{Compiled, EffectMaterial, EffectMaterials, Programs, Recipe, Rows};
+use crate::{Cause, maps};
+
+type Dress = (&'static Mesh3d, Option<&'static MeshMaterial3d<StandardMaterial>>, Option<&'static MeshTag>);
+
+#[derive(SystemParam)]
+pub(super) struct Binder<'w, 's> {
+    ownership: Ownership<'w, 's>,
+    poses: Poses<'w, 's>,
+    dressed: Query<'w, 's, Dress>,
+    sources: Query<'w, 's, &'static EffectSource>,
+    meshes: ResMut<'w, Assets<Mesh>>,
+    shaders: ResMut<'w, Assets<Shader>>,
+    materials: EffectMaterials<'w>,
+    facts: ResMut<'w, FactsCache>,
+    programs: ResMut<'w, Programs>,
+    prepared: ResMut<'w, Prepared>,
+    rows: ResMut<'w, Rows>,
+    reporter: Reporter<'w, 's>,
+    commands: Commands<'w, 's>,
+}
+
+/// A mesh entity, with all that it needs loaded.
+struct Found {
+    entity: Entity,
+    source: EffectSource,
+    facts: Arc<MeshFacts>,
+    compiled: Arc<Compiled>,
+    instance: Instance,
+    is_skinned: bool,
+    object_from_mesh: Affine3A,
+}
+
+type Planned = (Found, Handle<Mesh>, Handle<EffectMaterial>);
+
+pub(super) fn bind(
+    mut binder: Binder,
+    mut stale: ResMut<Stale>,
+    mut roots: Query<(Option<&Effects>, Option<&mut Rig>)>,
+) {
+    let mut order: Vec<Entity> = stale.drain().collect();
+    order.sort_unstable();
+    for root in order {
+        let Ok((effects, old)) = roots.get_mut(root) else { continue };
+        let mut rig = Rig { reported: old.as_ref().and_then(|old| old.reported.clone()), ..default() };
+        let plan = effects
+            .filter(|effects| !effects.effects.is_empty())
+            .map_or(Ok(Vec::new()), |effects| binder.plan(root, effects, &mut rig));
+        let planned = match plan {
+            Ok(planned) => planned,
+            Err(Blocked::Loading) => {
+                stale.insert(root);
+                binder.reporter.note_loading();
+                continue;
+            }
+            Err(Blocked::By(entity, cause)) => {
+                binder.reporter.report(entity, cause, &mut rig.reported);
+                Vec::new()
+            }
+        };
+        let kept: bevy::ecs::entity::EntityHashSet = planned.iter().map(|(found, ..)| found.entity).collect();
+        for part in old.iter().flat_map(|old| &old.parts).filter(|part| !kept.contains(&part.entity)) {
+            if let Ok(mut entity) = binder.commands.get_entity(part.entity) {
+                entity.queue_silenced(move |entity: EntityWorldMut| {
+                    // Another object may have taken it over in this frame.
+                    if entity.get::<EffectSource>().is_some_and(|source| source.root == root) {
+                        release(entity);
+                    }
+                });
+            }
+        }
+        rig.parts = planned.into_iter().map(|planned| binder.dress(planned)).collect();
+        if effects.is_some() {
+            binder.commands.entity(root).insert(rig);
+        } else {
+            binder.commands.entity(root).remove::<Rig>();
+        }
+    }
+}
+
+impl Binder<'_, '_> {
+    fn plan(&mut self, root: Entity, effects: &Effects, rig: &mut Rig) -> Result<Vec<Planned>, Blocked> {
+        let survey = effects.survey();
+        let pixels = survey.maps.iter().map(|map| maps::pixels(map, root, &self.materials.images, &self.reporter));
+        let pixels = pixels.collect::<Result<Vec<_>, _>>()?;
+        let mut found = Vec::new();
+        for entity in self.ownership.members(root) {
+            match self.find(entity, root, effects) {
+                // One mesh with a material of its own is no reason to leave the rest bare.
+                Err(Blocked::By(_, cause @ Cause::NoStandardMaterial)) => {
+                    self.reporter.report(entity, cause, &mut rig.reported)
+                }
+                result => found.extend(result?),
+            }
+        }
+        let drawn = self.drawn_meshes(&found)?;
+
+        let rest = |part: &Found| self.poses.bind_pose(part.entity, root).unwrap_or(part.object_from_mesh);
+        rig.bounds = Some(Bounds::of_all(found.iter().map(|part| part.facts.bounds.transformed(rest(part)))));
+        let needs = effects.needs();
+        let mut planned = Vec::new();
+        for (part, mesh) in found.into_iter().zip(drawn) {
+            let blends = needs.blending == Blending::Always
+                || (needs.blending == Blending::WithVertexAlpha && part.facts.has_vertex_alpha);
+            let recipe = Recipe::new(&part.compiled, needs.two_sided, blends);
+            let maps: Vec<_> = part.compiled.wgsl.maps.iter().map(|&map| pixels[map]).collect();
+            let material =
+                self.materials.get(part.source.material.id(), recipe, &maps, &self.rows).ok_or(Blocked::Loading)?;
+            planned.push((part, mesh, material));
+        }
+        (rig.structure, rig.follows_movers, rig.dirty) = (Some(structure(effects)), survey.follows, true);
+        Ok(planned)
+    }
+
+    /// `None` for an entity with nothing to draw.
+    fn find(&mut self, entity: Entity, root: Entity, effects: &Effects) -> Result<Option<Found>, Blocked> {
+        let Ok((mesh, material, tag)) = self.dressed.get(entity) else { return Ok(None) };
+        let fault = |cause: Cause| Blocked::By(entity, cause);
+        let earlier = self.sources.get(entity).ok();
+        let mesh =
+            earlier.filter(|earlier| earlier.drawn_mesh == mesh.id()).map_or(&mesh.0, |earlier| &earlier.mesh).clone();
+        let material = material.map(|material| &material.0).or(earlier.map(|earlier| &earlier.material));
+        let material = material.ok_or(fault(Cause::NoStandardMaterial))?.clone();
+        if !self.materials.sources.contains(&material) {
+            return Err(self.reporter.missing(entity, &material));
+        }
+        let asset = self.meshes.get(&mesh).ok_or_else(|| self.reporter.missing(entity, &mesh))?;
+        let facts = self.facts.get(mesh.id(), asset).map_err(fault)?;
+        if facts.is_empty {
+            return Ok(None);
+        }
+
+        let is_skinned = self.poses.is_skinned(entity);
+        let mount = match (is_skinned, entity == root) {
+            (true, _) => Mount::Skinned,
+            (false, true) => Mount::Whole,
+            (false, false) => Mount::Part,
+        };
+        let compiled =
+            self.programs.get(effects, mount, &mut self.shaders).map_err(|cause| Blocked::By(root, cause))?;
+        if compiled.program.reads_uvs() && facts.lacks_uvs {
+            return Err(fault(undula::Error::NoUvs.into()));
+        }
+        let mut instance = Instance::new(compiled.program.clone());
+        instance.update(effects, &Placement::default()).map_err(|error| Blocked::By(root, error.into()))?;
+        // Skinned meshes are joined as they lie in their bind pose.
+        let object_from_mesh =
+            if is_skinned { Affine3A::IDENTITY } else { self.ownership.hierarchy.root_from(entity, root) };
+        let source = match earlier {
+            Some(earlier) => EffectSource { root, mesh, material, ..earlier.clone() },
+            None => {
+                if tag.is_some() {
+                    warn_once!("{entity}: effects use the MeshTag; the entity's own comes back when they are removed");
+                }
+                let (drawn_mesh, tag) = (mesh.id(), tag.cloned());
+                EffectSource {
+                    root,
+                    mesh,
+                    material,
+                    drawn_mesh,
+                    tag,
+                    rest_aabb: None,
+                    written_aabb: None,
+                    stopped_culling: false,
+                }
+            }
+        };
+        Ok(Some(Found { entity, source, facts, compiled, instance, is_skinned, object_from_mesh }))
+    }
+
+    /// The user's own meshes where they will do, else prepared copies.
+    fn drawn_meshes(&mut self, found: &[Found]) -> Result<Vec<Handle<Mesh>>, Blocked> {
+        let mut prepare = |parts: &[Found], maps: Option<&[_]>| {
+            let requests: Vec<_> = parts
+                .iter()
+                .map(|part| {
+                    (part.source.mesh.id(), if parts.len() == 1 { Affine3A::IDENTITY } else { part.object_from_mesh })
+                })
+                .collect();
+            self.prepared
+                .get(&requests, maps, &mut self.meshes)
+                .map_err(|(i, cause)| Blocked::By(parts[i].entity, cause))
+        };
+        if let Some(first) = found.first().filter(|first| first.compiled.program.reads_surface()) {
+            return prepare(found, Some(&first.instance.vertex_maps()));
+        }
+        let own_or_copy = |part: &Found| {
+            if part.facts.lacks_normals {
+                Ok(prepare(std::slice::from_ref(part), None)?.remove(0))
+            } else {
+                Ok(part.source.mesh.clone())
+            }
+        };
+        found.iter().map(own_or_copy).collect()
+    }
+
+    fn dress(&mut self, (found, mesh, material): Planned) -> Part {
+        let Found { entity, mut source, facts, compiled, instance, is_skinned, object_from_mesh } = found;
+        let slot = self.rows.claim(2 * compiled.wgsl.rows);
+        source.drawn_mesh = mesh.id();
+        let rest = source.rest_aabb.map_or(facts.bounds, super::bounds::from_aabb);
+        let dress = (source, Mesh3d(mesh), MeshMaterial3d(material), slot.tag());
+        self.commands.entity(entity).remove::<MeshMaterial3d<StandardMaterial>>().insert(dress);
+        let placement = Placement { object_from_mesh, ..default() };
+        Part { entity, instance, placement, facts, is_skinned, rest, new_bounds: None, slot, upload: Upload::First }
+    }
+}

@@ -1,0 +1,99 @@
+//! Copies of an object's meshes that carry normals and a `Surface`. The user's assets are never changed.
+
+use bevy::math::Affine3A;
+use bevy::mesh::PrimitiveTopology;
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use undula::mesh::{Part, Surface};
+use undula::param::Map;
+
+use crate::Cause;
+use crate::meshes::{from_bevy, to_bevy};
+use crate::render::SURFACE_ATTRIBUTES;
+
+/// One mesh of the object to prepare, and where it lies in it.
+pub(super) type Request = (AssetId<Mesh>, Affine3A);
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    parts: Vec<(AssetId<Mesh>, [u32; 12])>,
+    /// The digests of the surface's maps; `None` if only normals are wanted.
+    maps: Option<Vec<Option<u64>>>,
+}
+
+/// Equal objects share their copies, and so their draws. Ids let a copy go when its last user does.
+#[derive(Resource, Default)]
+pub(super) struct Prepared(HashMap<Key, Vec<AssetId<Mesh>>>);
+
+impl Prepared {
+    /// The copies of loaded meshes, with a surface if there are `maps`, even none. An error names the part at fault.
+    pub(super) fn get(
+        &mut self,
+        parts: &[Request],
+        maps: Option<&[Map]>,
+        meshes: &mut Assets<Mesh>,
+    ) -> Result<Vec<Handle<Mesh>>, (usize, Cause)> {
+        let key = Key {
+            parts: parts.iter().map(|(id, transform)| (*id, transform.to_cols_array().map(f32::to_bits))).collect(),
+            maps: maps.map(|maps| maps.iter().map(|map| map.pixels().map(|pixels| pixels.digest())).collect()),
+        };
+        if let Some(known) =
+            self.0.get(&key).and_then(|ids| ids.iter().map(|&id| meshes.get_strong_handle(id)).collect())
+        {
+            return Ok(known);
+        }
+        let read = |(i, (id, _)): (usize, &Request)| {
+            meshes.get(*id).ok_or(Cause::MeshUnreadable).and_then(with_normals).map_err(|cause| (i, cause))
+        };
+        let (plain, mut copies): (Vec<_>, Vec<_>) = parts.iter().enumerate().map(read).collect::<Result<_, _>>()?;
+        if let Some(maps) = maps {
+            let placed: Vec<Part> =
+                plain.iter().zip(parts).map(|(mesh, part)| Part { mesh, object_from_mesh: part.1 }).collect();
+            let surfaces = Surface::of_parts(&placed, maps).map_err(|error| (0, error.into()))?;
+            copies.iter_mut().zip(&surfaces).for_each(|(copy, surface)| attach(copy, surface));
+        }
+        let handles: Vec<_> = copies.into_iter().map(|copy| meshes.add(copy)).collect();
+        self.0.insert(key, handles.iter().map(Handle::id).collect());
+        Ok(handles)
+    }
+}
+
+/// The mesh for the core, and a copy to draw, both with normals.
+fn with_normals(source: &Mesh) -> Result<(undula::mesh::Mesh, Mesh), Cause> {
+    let mut plain = from_bevy(source)?;
+    let mut copy = source.clone();
+    if plain.normals.is_empty() {
+        plain.compute_normals();
+        if matches!(source.primitive_topology(), PrimitiveTopology::TriangleList | PrimitiveTopology::TriangleStrip) {
+            copy = to_bevy(&plain);
+        } else {
+            copy.insert_attribute(Mesh::ATTRIBUTE_NORMAL, plain.normals.clone());
+        }
+    }
+    Ok((plain, copy))
+}
+
+fn attach(mesh: &mut Mesh, surface: &Surface) {
+    for (attribute, plane) in SURFACE_ATTRIBUTES.into_iter().zip(surface.planes()) {
+        mesh.insert_attribute(attribute, plane.clone());
+    }
+    if let Some(mut targets) = mesh.morph_targets().cloned() {
+        // Bevy's morph targets have three spare numbers for each vertex, just enough for the shared normal.
+        for (target, offset) in targets.iter_mut().zip(surface.morphs().iter().flatten()) {
+            [target.pad_a, target.pad_b, target.pad_c] = offset.to_array();
+        }
+        mesh.set_morph_targets(targets);
+    }
+}
+
+pub(super) fn forget_changed(mut events: MessageReader<AssetEvent<Mesh>>, mut prepared: ResMut<Prepared>) {
+    let changed = |event: &AssetEvent<Mesh>| {
+        if let AssetEvent::Modified { id } | AssetEvent::Removed { id } = event { Some(*id) } else { None }
+    };
+    let changed: bevy::platform::collections::HashSet<_> = events.read().filter_map(changed).collect();
+    if !changed.is_empty() {
+        prepared
+            .0
+            .retain(|key, copies| !key.parts.iter().map(|part| &part.0).chain(&*copies).any(|id| changed.contains(id)));
+    }
+}

@@ -1,0 +1,37 @@
+//! Objects of many parts: an entity and its descendants.
+
+use bevy::ecs::system::SystemParam;
+use bevy::math::Affine3A;
+use bevy::prelude::*;
+
+#[derive(SystemParam)]
+pub(crate) struct Hierarchy<'w, 's> {
+    parents: Query<'w, 's, &'static ChildOf>,
+    children: Query<'w, 's, &'static Children>,
+    transforms: Query<'w, 's, &'static Transform>,
+}
+
+impl Hierarchy<'_, '_> {
+    /// The entity, then its parent, and so on.
+    pub(crate) fn lineage(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        std::iter::successors(Some(entity), |&entity| self.parents.get(entity).ok().map(ChildOf::parent))
+    }
+
+    /// `root` and its descendants, without those at or under an entity that `is_foreign`.
+    pub(crate) fn members(&self, root: Entity, is_foreign: impl Fn(Entity) -> bool) -> Vec<Entity> {
+        let mut members = vec![root];
+        let mut next = 0;
+        while let Some(&entity) = members.get(next) {
+            members.extend(self.children.get(entity).into_iter().flatten().filter(|&&child| !is_foreign(child)));
+            next += 1;
+        }
+        members
+    }
+
+    /// Multiplied out rather than divided back from the world, so it is exact far away and at zero scale.
+    pub(crate) fn root_from(&self, entity: Entity, root: Entity) -> Affine3A {
+        let below_root = self.lineage(entity).take_while(|&entity| entity != root);
+        let locals = below_root.filter_map(|entity| self.transforms.get(entity).ok());
+        locals.fold(Affine3A::IDENTITY, |so_far, parent| parent.compute_affine() * so_far)
+    }
+}

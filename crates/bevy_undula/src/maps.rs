@@ -1,0 +1,53 @@
+//! Bevy images as effect maps, and back.
+
+use bevy::asset::RenderAssetUsages;
+use bevy::image::{ImageAddressMode, ImageSampler, ImageSamplerDescriptor};
+use bevy::prelude::*;
+use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
+use undula::param::{Map, Pixels};
+
+use crate::problem::{Blocked, Cause, Reporter};
+
+/// A map for an effect, read from `image` once it has loaded.
+///
+/// Its numbers are taken as they stand in the file, whether or not it was loaded as sRGB.
+pub fn image_map(image: Handle<Image>) -> Map {
+    Map::pending(image)
+}
+
+/// The pixels of a map on `entity`, read from its image if need be.
+pub(crate) fn pixels<'a>(
+    map: &'a Map,
+    entity: Entity,
+    images: &Assets<Image>,
+    reporter: &Reporter,
+) -> Result<&'a Pixels, Blocked> {
+    if let (None, Some(handle)) = (map.pixels(), map.source::<Handle<Image>>()) {
+        let image = images.get(handle).ok_or_else(|| reporter.missing(entity, handle))?;
+        map.fill(read(image).ok_or(Blocked::By(entity, Cause::MapUnreadable))?);
+    }
+    map.pixels().ok_or(Blocked::Loading)
+}
+
+fn read(image: &Image) -> Option<Pixels> {
+    let is_srgb = image.texture_descriptor.format.is_srgb();
+    let texel = |i: u32| {
+        let color = image.get_color_at(i % image.width(), i / image.width()).ok()?;
+        let stored = if is_srgb { color.to_srgba().to_f32_array() } else { color.to_linear().to_f32_array() };
+        Some(stored.map(|channel| (channel * f32::from(u16::MAX)).round() as u16))
+    };
+    Pixels::new(image.width() as usize, (0..image.width() * image.height()).map(texel).collect::<Option<_>>()?)
+}
+
+/// A texture that a GPU samples as [`Pixels::sample`] does, to eight bits.
+pub(crate) fn texture(pixels: &Pixels) -> Image {
+    let [width, height] = pixels.size().map(|side| side as u32);
+    let bytes = pixels.texels().as_flattened().iter().map(|&sample| ((u32::from(sample) + 128) / 257) as u8).collect();
+    let size = Extent3d { width, height, depth_or_array_layers: 1 };
+    let mut image =
+        Image::new(size, TextureDimension::D2, bytes, TextureFormat::Rgba8Unorm, RenderAssetUsages::default());
+    let mut sampler = ImageSamplerDescriptor::linear();
+    sampler.set_address_mode(ImageAddressMode::Repeat);
+    image.sampler = ImageSampler::Descriptor(sampler);
+    image
+}

@@ -1,0 +1,81 @@
+//! What is worked out once for each mesh asset, however many entities use it.
+
+use std::sync::Arc;
+
+use bevy::camera::primitives::MeshAabb;
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use undula::Bounds;
+
+use super::from_bevy;
+use crate::{Cause, UndulaSystems};
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<FactsCache>().add_systems(PostUpdate, forget_changed.before(UndulaSystems::Bind));
+}
+
+pub(crate) struct MeshFacts {
+    pub(crate) bounds: Bounds,
+    pub(crate) is_empty: bool,
+    pub(crate) lacks_normals: bool,
+    pub(crate) lacks_uvs: bool,
+    pub(crate) has_vertex_alpha: bool,
+    /// For each joint that moves any vertex, the box around those vertices.
+    pub(crate) joints: Vec<(usize, Bounds)>,
+    /// For each morph target, its longest offset.
+    pub(crate) morph_reach: Vec<f32>,
+}
+
+impl MeshFacts {
+    fn new(source: &Mesh) -> Result<Self, Cause> {
+        let (mesh, bounds) = match from_bevy(source) {
+            Ok(mesh) => (Some(mesh), None),
+            // Bevy keeps the box of a mesh that has moved to the GPU, which is enough for many effects.
+            Err(Cause::MeshUnreadable) => (None, source.compute_aabb()),
+            Err(Cause::NoPositions) if source.count_vertices() == 0 => (Some(undula::mesh::Mesh::default()), None),
+            Err(cause) => return Err(cause),
+        };
+        let lacks = |length: fn(&undula::mesh::Mesh) -> usize| mesh.as_ref().is_some_and(|mesh| length(mesh) == 0);
+        let (is_empty, lacks_normals, lacks_uvs) =
+            (lacks(|m| m.positions.len()), lacks(|m| m.normals.len()), lacks(|m| m.uvs.len()));
+        let mesh = mesh.unwrap_or_default();
+        let mut joints = HashMap::<usize, Bounds>::new();
+        for (&position, influence) in mesh.positions.iter().zip(&mesh.influences) {
+            for (joint, _) in influence.joints.into_iter().zip(influence.weights).filter(|pair| pair.1 > 0.0) {
+                let bounds = joints.entry(usize::from(joint)).or_insert(Bounds::point(position));
+                *bounds = Bounds::of_all([*bounds, Bounds::point(position)]);
+            }
+        }
+        Ok(MeshFacts {
+            bounds: bounds
+                .map_or_else(|| mesh.bounds(), |aabb| Bounds::centered(aabb.center.into(), aabb.half_extents.into())),
+            is_empty,
+            lacks_normals,
+            lacks_uvs,
+            has_vertex_alpha: mesh.colors.iter().any(|color| color.w < 1.0),
+            joints: joints.into_iter().collect(),
+            morph_reach: mesh
+                .morphs
+                .iter()
+                .map(|morph| morph.positions.iter().map(|offset| offset.length()).fold(0.0, f32::max))
+                .collect(),
+        })
+    }
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct FactsCache(HashMap<AssetId<Mesh>, Result<Arc<MeshFacts>, Cause>>);
+
+impl FactsCache {
+    pub(crate) fn get(&mut self, id: AssetId<Mesh>, mesh: &Mesh) -> Result<Arc<MeshFacts>, Cause> {
+        self.0.entry(id).or_insert_with(|| MeshFacts::new(mesh).map(Arc::new)).clone()
+    }
+}
+
+fn forget_changed(mut events: MessageReader<AssetEvent<Mesh>>, mut cache: ResMut<FactsCache>) {
+    for event in events.read() {
+        if let AssetEvent::Modified { id } | AssetEvent::Removed { id } = event {
+            cache.0.remove(id);
+        }
+    }
+}

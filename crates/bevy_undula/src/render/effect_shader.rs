@@ -1,0 +1,102 @@
+//! One shader for each stack shape: the core's WGSL inside entry points for all of Bevy's passes.
+
+use std::hash::BuildHasher;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use bevy::asset::uuid::Uuid;
+use bevy::mesh::{MeshVertexAttribute, VertexFormat};
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use rustc_hash::FxBuildHasher;
+use undula::{Mount, Program, Stack, Wgsl};
+
+use crate::Cause;
+
+/// The planes of a mesh's `Surface`. With Bevy's own eight, they fill the sixteen attributes that every GPU has.
+pub(crate) const SURFACE_ATTRIBUTES: [MeshVertexAttribute; 8] = {
+    let mut attributes =
+        [MeshVertexAttribute::new("Undula_Surface", 0x756e_6475_6c61_0000, VertexFormat::Float32x4); 8];
+    let mut i = 0;
+    while i < attributes.len() {
+        attributes[i] =
+            MeshVertexAttribute::new("Undula_Surface", 0x756e_6475_6c61_0000 + i as u64, VertexFormat::Float32x4);
+        i += 1;
+    }
+    attributes
+};
+
+pub(super) const FIRST_SURFACE_LOCATION: usize = 8;
+pub(super) const MAX_PIXEL_MAPS: usize = 4;
+/// Bevy's varyings and the normal for shadows take the locations below this.
+const FIRST_CARRIED_LOCATION: usize = 11;
+const MAX_CARRIED: usize = 4;
+
+/// A stack shape, ready to draw.
+pub(crate) struct Compiled {
+    pub(crate) program: Arc<Program>,
+    pub(crate) wgsl: Wgsl,
+    /// Names its shader asset.
+    pub(super) shader: u64,
+}
+
+/// A material's `specialize` cannot reach the world, so it finds its shader by number.
+pub(super) fn shader_handle(shader: u64) -> Handle<Shader> {
+    Handle::Uuid(Uuid::from_u64_pair(0x756e_6475_6c61_4a01, shader), PhantomData)
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Programs(HashMap<(u64, Mount), Result<Arc<Compiled>, Cause>>);
+
+impl Programs {
+    pub(crate) fn get(
+        &mut self,
+        stack: &Stack,
+        mount: Mount,
+        shaders: &mut Assets<Shader>,
+    ) -> Result<Arc<Compiled>, Cause> {
+        let key = (stack.survey().shape(), mount);
+        let compile = || {
+            let program = Arc::new(Program::compile(stack, mount));
+            let wgsl = program.wgsl();
+            check_limits(&wgsl)?;
+            let shader = FxBuildHasher.hash_one(key);
+            let asset = Shader::from_wgsl(source(&program, &wgsl), format!("undula/effects_{shader:016x}.wgsl"));
+            shaders.insert(&shader_handle(shader), asset).expect("only index handles can be stale");
+            Ok(Arc::new(Compiled { program, wgsl, shader }))
+        };
+        self.0.entry(key).or_insert_with(compile).clone()
+    }
+}
+
+fn check_limits(wgsl: &Wgsl) -> Result<(), Cause> {
+    let counts = [
+        ("vertex attributes (each map that moves vertices takes one)", wgsl.planes, SURFACE_ATTRIBUTES.len()),
+        ("maps that colour pixels", wgsl.maps.len(), MAX_PIXEL_MAPS),
+        ("vectors passed from vertices to pixels", wgsl.carried, MAX_CARRIED),
+    ];
+    let exceeded = counts.into_iter().find(|(_, needed, limit)| needed > limit);
+    exceeded.map_or(Ok(()), |(what, needed, limit)| Err(Cause::TooMany { what, needed, limit }))
+}
+
+fn source(program: &Program, wgsl: &Wgsl) -> String {
+    let lines = |count: usize, line: &dyn Fn(usize) -> String| (0..count).map(line).collect::<Vec<_>>().join("\n");
+    // Bevy's preprocessor rejects names that end in a digit.
+    let blanks = [
+        (
+            "SURFACE_INPUTS",
+            lines(wgsl.planes, &|i| format!("@location({}) plane_{i}_in: vec4<f32>,", FIRST_SURFACE_LOCATION + i)),
+        ),
+        ("COPY_SURFACE", lines(wgsl.planes, &|i| format!("rest.surface[{i}] = in.plane_{i}_in;"))),
+        (
+            "CARRIED_FIELDS",
+            lines(wgsl.carried, &|i| format!("@location({}) carried_{i}_out: vec4<f32>,", FIRST_CARRIED_LOCATION + i)),
+        ),
+        ("SEND_CARRIED", lines(wgsl.carried, &|i| format!("out.carried_{i}_out = moved.carried[{i}];"))),
+        ("RECEIVE_CARRIED", lines(wgsl.carried, &|i| format!("pixel.carried[{i}] = extra.carried_{i}_out;"))),
+        ("CONSTANTS", format!("const ROWS = {}u;\nconst GIVES_WORLD = {};", wgsl.rows, program.gives_world())),
+        ("STACK", wgsl.code.clone()),
+    ];
+    let template = concat!(include_str!("effect_vertex.wgsl"), include_str!("effect_fragment.wgsl"));
+    blanks.iter().fold(template.to_owned(), |source, (name, text)| source.replace(&format!("// <{name}>"), text))
+}

@@ -1,0 +1,118 @@
+//! The one storage buffer that holds every object's numbers. An entity's `MeshTag` is its first row.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use bevy::render::render_resource::{Buffer, BufferDescriptor, BufferUsages};
+use bevy::render::renderer::{RenderDevice, RenderQueue};
+use bevy::render::{ExtractSchedule, MainWorld, RenderApp};
+
+use super::BindSteps;
+
+const ROW_BYTES: usize = size_of::<[f32; 4]>();
+const FIRST_CAPACITY: usize = 4096;
+
+pub(super) struct RowsPlugin;
+
+impl Plugin for RowsPlugin {
+    fn build(&self, app: &mut App) {
+        app.add_systems(PostUpdate, grow.in_set(BindSteps::Grow).run_if(resource_exists::<Rows>));
+        if let Some(render_app) = app.get_sub_app_mut(RenderApp) {
+            render_app.add_systems(ExtractSchedule, upload);
+        }
+    }
+
+    fn finish(&self, app: &mut App) {
+        if let Some(device) = app.world().get_resource::<RenderDevice>() {
+            let buffer = create_buffer(device, FIRST_CAPACITY);
+            app.insert_resource(Rows { rows: Vec::new(), free: default(), changed: None, buffer });
+        }
+    }
+}
+
+/// The first rows of released slots, by length.
+type FreeLists = Arc<Mutex<HashMap<usize, Vec<usize>>>>;
+
+/// Exists only in an app that renders.
+#[derive(Resource)]
+pub(crate) struct Rows {
+    rows: Vec<[f32; 4]>,
+    free: FreeLists,
+    changed: Option<Range<usize>>,
+    buffer: Buffer,
+}
+
+/// Consecutive rows, which are given back when this is dropped.
+pub(crate) struct Slot {
+    rows: Range<usize>,
+    free: FreeLists,
+}
+
+impl Slot {
+    pub(crate) fn tag(&self) -> bevy::mesh::MeshTag {
+        bevy::mesh::MeshTag(self.rows.start as u32)
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        self.free
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(self.rows.len())
+            .or_default()
+            .push(self.rows.start);
+    }
+}
+
+impl Rows {
+    /// Claims `count` rows of zeros. Call it in [`BindSteps::Claim`].
+    pub(crate) fn claim(&mut self, count: usize) -> Slot {
+        let reused = self.free.lock().unwrap_or_else(PoisonError::into_inner).get_mut(&count).and_then(Vec::pop);
+        let start = reused.unwrap_or(self.rows.len());
+        self.rows.resize(self.rows.len().max(start + count), [0.0; 4]);
+        let slot = Slot { rows: start..start + count, free: self.free.clone() };
+        self.edit(&slot).fill([0.0; 4]);
+        slot
+    }
+
+    /// The slot's rows, which will be uploaded.
+    pub(crate) fn edit(&mut self, slot: &Slot) -> &mut [[f32; 4]] {
+        let changed = self.changed.get_or_insert(slot.rows.clone());
+        *changed = changed.start.min(slot.rows.start)..changed.end.max(slot.rows.end);
+        &mut self.rows[slot.rows.clone()]
+    }
+
+    pub(crate) fn buffer(&self) -> &Buffer {
+        &self.buffer
+    }
+}
+
+fn create_buffer(device: &RenderDevice, rows: usize) -> Buffer {
+    device.create_buffer(&BufferDescriptor {
+        label: Some("undula_rows"),
+        size: (rows * ROW_BYTES) as u64,
+        usage: BufferUsages::STORAGE | BufferUsages::COPY_DST,
+        mapped_at_creation: false,
+    })
+}
+
+/// Doubles, so that materials seldom have to be bound again.
+fn grow(mut rows: ResMut<Rows>, device: Res<RenderDevice>) {
+    let count = rows.rows.len();
+    if (count * ROW_BYTES) as u64 > rows.buffer.size() {
+        rows.buffer = create_buffer(&device, count.next_power_of_two());
+        rows.changed = Some(0..count);
+    }
+}
+
+/// Runs while no frame is being recorded, so the write lands just before the frame that it belongs to.
+fn upload(mut main_world: ResMut<MainWorld>, queue: Res<RenderQueue>) {
+    if let Some(mut rows) = main_world.get_resource_mut::<Rows>()
+        && let Some(changed) = rows.changed.take().filter(|changed| !changed.is_empty())
+    {
+        queue.write_buffer(&rows.buffer, (changed.start * ROW_BYTES) as u64, bytemuck::cast_slice(&rows.rows[changed]));
+    }
+}

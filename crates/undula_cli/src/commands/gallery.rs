@@ -1,0 +1,52 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use bevy::math::UVec2;
+use html_escape::encode_quoted_attribute as escaped;
+use undula_io::{Options, Output, Scene, builtin};
+
+use super::render::Shot;
+use crate::stage::Renderer;
+
+/// How far through its animation each scene's picture is taken.
+const POSTER_SHARE: f64 = 0.35;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The folder to write to
+    #[arg(short, long, value_name = "DIR", default_value = "gallery")]
+    output: PathBuf,
+    /// The animations' width and height in pixels; pictures are twice that
+    #[arg(long, value_name = "WxH", default_value = "480x360", value_parser = super::size)]
+    size: UVec2,
+    /// The animations' frames per second
+    #[arg(long, default_value_t = 20.0, value_parser = super::positive)]
+    fps: f64,
+}
+
+pub fn run(&Arguments { ref output, size, fps }: &Arguments) -> Result<()> {
+    super::check_size(size.saturating_mul(UVec2::splat(2)), output)?;
+    let mut renderer = Renderer::new().with_context(|| output.display().to_string())?;
+    let mut cards = String::new();
+    for name in builtin::scene_names() {
+        let scene = Scene::load(Path::new(name), &Options::default())?;
+        let [picture, animation] = ["png", "gif"].map(|ending| output.join(name).with_extension(ending));
+        Shot::new(&picture, size * 2, scene.duration() * POSTER_SHARE, fps, 0.0)?.take(&mut renderer, &scene)?;
+        Shot::new(&animation, size, 0.0, fps, scene.duration())?.take(&mut renderer, &scene)?;
+        cards += &card(
+            name,
+            builtin::scene(name).and_then(|text| text.lines().next()).unwrap_or_default().trim_start_matches("# "),
+        );
+    }
+    let page = include_str!("gallery.html").replace("<!-- cards -->\n", &cards);
+    Ok(Output::write(&output.join("index.html"), |out| out.write_all(page.as_bytes()))?)
+}
+
+fn card(name: &str, description: &str) -> String {
+    let (name, description) = (escaped(name), escaped(description));
+    format!(
+        "<figure>\n  <a href=\"{name}.png\"><img src=\"{name}.gif\" alt=\"{description}\"></a>\n  \
+         <figcaption><h2>{name}</h2><p>{description}</p><code>undula render {name} -o {name}.gif</code></figcaption>\n</figure>\n"
+    )
+}

@@ -1,0 +1,77 @@
+//! One module for each command, and the options that they share.
+
+pub mod bake;
+pub mod effects;
+pub mod gallery;
+pub mod render;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use bevy::math::UVec2;
+use undula_io::scene::MaxEdge;
+use undula_io::{Options, Scene};
+
+/// The longest side of a picture, in pixels.
+const MAX_SIDE: u32 = 8192;
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// A scene file (.toml), a model (.glb, .gltf, .obj, .ply, .stl) or a built-in scene's name
+    input: PathBuf,
+    /// Add an effect, as in -e snow or -e 'wave: amplitude=0.2, axis=[0,1,0]'
+    #[arg(short, long = "effect", value_name = "EFFECT")]
+    effects: Vec<String>,
+    /// Split longer edges first: a length, auto or off [default for a model: auto]
+    #[arg(long, value_name = "LENGTH", value_parser = |text: &str| text.parse::<MaxEdge>().map_err(|expected| format!("expected {expected}")))]
+    max_edge: Option<MaxEdge>,
+    /// The model's animation to play, or off [default: its first]
+    #[arg(long, value_name = "NAME")]
+    animation: Option<String>,
+}
+
+impl Input {
+    fn load(&self) -> Result<Scene> {
+        let options =
+            Options { effects: self.effects.clone(), max_edge: self.max_edge, animation: self.animation.clone() };
+        let scene = Scene::load(&self.input, &options)?;
+        scene.warnings.iter().for_each(warn);
+        Ok(scene)
+    }
+}
+
+fn warn(warning: &undula_io::Error) {
+    eprintln!("warning: {warning}");
+}
+
+/// Refuses to write over a file that the scene was made from.
+fn check_not_input(scene: &Scene, output: &Path) -> Result<()> {
+    if let Ok(existing) = output.canonicalize()
+        && scene.inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing))
+    {
+        bail!("{}: it is also an input; choose another name for the output", output.display());
+    }
+    Ok(())
+}
+
+fn finite(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number")
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    finite(text).ok().filter(|number| *number > 0.0).ok_or("expected a number above 0")
+}
+
+fn size(text: &str) -> Result<UVec2, &'static str> {
+    let sides = text
+        .split_once(['x', 'X'])
+        .and_then(|(width, height)| Some(UVec2::new(width.parse().ok()?, height.parse().ok()?)));
+    sides.filter(|sides| sides.min_element() > 0).ok_or("expected a width and a height above 0, as in 960x720")
+}
+
+fn check_size(size: UVec2, output: &Path) -> Result<()> {
+    if size.max_element() > MAX_SIDE {
+        bail!("{}: a size of {}x{} is past the limit of {MAX_SIDE} pixels a side", output.display(), size.x, size.y);
+    }
+    Ok(())
+}

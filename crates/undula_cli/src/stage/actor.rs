@@ -1,0 +1,124 @@
+//! One object of a scene, as entities.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use bevy::camera::visibility::NoFrustumCulling;
+use bevy::mesh::morph::{MAX_MORPH_WEIGHTS, MeshMorphWeights};
+use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
+use bevy::prelude::*;
+use bevy_undula::{EffectClock, Effects};
+use undula_io::Scene;
+use undula_io::model::{self, Material};
+use undula_io::scene::Object;
+
+use super::OnStage;
+use super::materials::Textures;
+
+pub struct Actor {
+    root: Entity,
+    nodes: Vec<Entity>,
+    parts: Vec<Part>,
+}
+
+struct Part {
+    entity: Entity,
+    /// The material that it has been given, and whether for a mirrored mesh.
+    worn: Option<(Material, bool)>,
+}
+
+impl Actor {
+    pub fn spawn(world: &mut World, object: &Object) -> Self {
+        let name = Name::new(format!("`{}`", object.name));
+        let root = world.spawn((OnStage, name.clone(), Visibility::default())).id();
+        let mut nodes = Vec::<Entity>::new();
+        for node in &object.model.nodes {
+            nodes.push(
+                world.spawn((Visibility::default(), ChildOf(node.parent.map_or(root, |parent| nodes[parent])))).id(),
+            );
+        }
+        let mut meshes = HashMap::new();
+        let part = |part: &model::Part| {
+            let is_bumpy = object.material(part, 0.0).normal_map.is_some();
+            let add = || world.resource_mut::<Assets<Mesh>>().add(drawn_mesh(&part.mesh, is_bumpy));
+            let mesh = meshes.entry((Arc::as_ptr(&part.mesh), is_bumpy)).or_insert_with(add).clone();
+            let skin = part.skin.map(|skin| skinned(world, &object.model.skins[skin], &nodes));
+            let mut entity = world.spawn((Mesh3d(mesh), name.clone(), ChildOf(nodes[part.node])));
+            if skin.is_some() || !part.mesh.morphs.is_empty() {
+                // With no effects, Bevy would cull it by its box at rest.
+                entity.insert(NoFrustumCulling);
+            }
+            if let Some(skin) = skin {
+                entity.insert(skin);
+            }
+            Part { entity: entity.id(), worn: None }
+        };
+        Actor { root, parts: object.model.parts.iter().map(part).collect(), nodes }
+    }
+
+    /// Makes the entities show object `index` at `time`.
+    pub fn set(
+        &mut self,
+        world: &mut World,
+        scene: &Scene,
+        index: usize,
+        time: f64,
+        textures: &mut Textures,
+    ) -> Result<()> {
+        let object = &scene.objects[index];
+        let ((scale, rotation, translation), pose) = (object.placing(time), object.pose(time));
+        let mut effects = Effects::from(scene.stack(index, time));
+        effects.bounds = Some(object.bounds);
+        world.entity_mut(self.root).insert((
+            Transform { translation, rotation, scale },
+            effects,
+            EffectClock::paused_at(time),
+        ));
+        for (&entity, node) in self.nodes.iter().zip(&pose.nodes) {
+            world.entity_mut(entity).insert(Transform {
+                translation: node.translation,
+                rotation: node.rotation,
+                scale: node.scale,
+            });
+        }
+        for (part, source) in self.parts.iter_mut().zip(&object.model.parts) {
+            if source.mesh.morphs.len() > MAX_MORPH_WEIGHTS {
+                return Err(scene
+                    .error_in(index, format!("Bevy draws at most {MAX_MORPH_WEIGHTS} morph targets on a mesh"))
+                    .into());
+            }
+            if !source.mesh.morphs.is_empty() {
+                let mut weights = pose.nodes[source.node].weights.clone();
+                weights.resize(source.mesh.morphs.len(), 0.0);
+                world.entity_mut(part.entity).insert(MeshMorphWeights::Value { weights });
+            }
+            let is_mirrored = (object.transform(time) * pose.transforms[source.node]).matrix3.determinant() < 0.0;
+            let wanted = (object.material(source, time), is_mirrored);
+            if part.worn.as_ref() != Some(&wanted) {
+                let material = textures.material(world, &wanted.0, is_mirrored)?;
+                world.entity_mut(part.entity).insert(MeshMaterial3d(material));
+                part.worn = Some(wanted);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn drawn_mesh(source: &undula::mesh::Mesh, has_normal_map: bool) -> Mesh {
+    let mut mesh = bevy_undula::meshes::to_bevy(source);
+    if !has_normal_map {
+        // With tangents and no normal map, Bevy lights back faces as front ones.
+        mesh.remove_attribute(Mesh::ATTRIBUTE_TANGENT);
+    } else if source.tangents.is_empty() {
+        // It fails only without UVs, and then no map can be laid on the mesh anyway.
+        let _ = mesh.generate_tangents();
+    }
+    mesh
+}
+
+fn skinned(world: &mut World, skin: &model::Skin, nodes: &[Entity]) -> SkinnedMesh {
+    let (joints, binds): (Vec<Entity>, Vec<Mat4>) =
+        skin.joints.iter().map(|&(node, bind)| (nodes[node], Mat4::from(bind))).unzip();
+    SkinnedMesh { inverse_bindposes: world.resource_mut::<Assets<SkinnedMeshInverseBindposes>>().add(binds), joints }
+}

@@ -1,0 +1,78 @@
+use std::f32::consts::TAU;
+
+use glam::{Affine3A, Vec2, Vec3};
+use undula::mesh::Mesh;
+use undula::param::Rgba;
+
+use super::noise;
+
+type Shape = (&'static str, fn() -> Mesh);
+
+pub(super) const ALL: &[Shape] = &[
+    ("plane", || Mesh::plane(1)),
+    ("cube", Mesh::cube),
+    ("sphere", || Mesh::sphere(48)),
+    ("cylinder", || Mesh::cylinder(64)),
+    ("torus", || Mesh::torus(96)),
+    ("rock", rock),
+    ("knot", knot),
+];
+
+/// Centred, with a longest side of 1.
+fn fitted(mut mesh: Mesh) -> Mesh {
+    let bounds = mesh.bounds();
+    mesh.transform(
+        Affine3A::from_scale(Vec3::splat(1.0 / bounds.size())) * Affine3A::from_translation(-bounds.center()),
+    );
+    mesh
+}
+
+/// A boulder: a ball with flats split off it, then weathered. Its colours are in its vertices.
+fn rock() -> Mesh {
+    const FLATS: usize = 26;
+    let mut mesh = Mesh::sphere(96);
+    // Spread by the golden angle, and each at its own depth.
+    let flat = |i: usize| {
+        let (height, scatter) = (1.0 - (2 * i + 1) as f32 / FLATS as f32, (i as f32 * 12.9898).sin());
+        let around = Vec2::from_angle(i as f32 * 2.4 + scatter) * (1.0 - height * height).sqrt();
+        Vec3::new(around.x, height, around.y) / (0.8 + 0.14 * scatter)
+    };
+    let flats: Vec<Vec3> = (0..FLATS).map(flat).collect();
+    // A high power mean of the flats is their intersection, with worn edges.
+    let split = |direction: Vec3| {
+        direction / flats.iter().map(|flat| flat.dot(direction).max(0.0).powi(28)).sum::<f32>().powf(1.0 / 28.0)
+    };
+    let solid: Vec<Vec3> = mesh.normals.iter().map(|&direction| split(direction)).collect();
+    let lumps = noise::at(solid.iter().map(|point| point * Vec3::new(1.3, 2.4, 1.3)), 1);
+    let grain = noise::at(solid.iter().map(|point| point * 9.0), 2);
+    let strata = noise::at(solid.iter().map(|point| Vec3::new(point.x, 7.0 * point.y + 2.0 * point.x, point.z)), 3);
+    for i in 0..solid.len() {
+        mesh.positions[i] =
+            solid[i] * (1.0 + 0.06 * lumps[i] + 0.006 * grain[i] + 0.01 * strata[i]) * Vec3::new(1.0, 0.8, 0.9);
+        let shade = (0.45 + 0.3 * strata[i] + 0.25 * grain[i] + 0.2 * lumps[i]).clamp(0.0, 1.0);
+        mesh.colors.push(Rgba::hex(0x35322f).mix(Rgba::hex(0x8d8175), shade * shade).0.into());
+    }
+    mesh.tangents.clear();
+    mesh.compute_smooth_normals();
+    fitted(mesh)
+}
+
+/// A trefoil knot with a rainbow in its vertex colours.
+fn knot() -> Mesh {
+    let spine =
+        |t: f32| Vec3::new(t.sin() + 2.0 * (2.0 * t).sin(), t.cos() - 2.0 * (2.0 * t).cos(), -1.2 * (3.0 * t).sin());
+    let mut mesh = Mesh::grid([256, 32], |column, row| {
+        let (t, around) = (TAU * (column % 256) as f32 / 256.0, Vec2::from_angle(TAU * (row % 32) as f32 / 32.0));
+        let along = (spine(t + 1e-2) - spine(t - 1e-2)).normalize();
+        let side = along.cross(Vec3::Z).normalize();
+        let normal = side * around.x + along.cross(side) * around.y;
+        (spine(t) + normal * 0.62, normal, along, Vec2::new(column as f32 / 256.0, row as f32 / 32.0))
+    });
+    let hue = |turn: f32, shift: f32| 0.56 + 0.42 * (TAU * (turn + shift)).cos();
+    mesh.colors = mesh
+        .uvs
+        .iter()
+        .map(|uv| Rgba::from_srgb([hue(uv.x, 0.0), hue(uv.x, 0.67), hue(uv.x, 0.36), 1.0]).0.into())
+        .collect();
+    fitted(mesh)
+}

@@ -1,0 +1,179 @@
+//! A model in memory: a tree of nodes with meshes, materials, skins and animations.
+
+mod animation;
+mod material;
+
+use std::sync::Arc;
+
+use glam::{Affine3A, Quat, Vec3};
+use undula::Bounds;
+use undula::mesh::{Mesh, Subdivision};
+
+pub use animation::{Animation, Channel, Interpolation, Property};
+pub use material::{Alpha, Material, Picture, Texture, Wrap};
+
+/// A model, whatever file it came from. Its meshes are valid and have normals.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    /// Each node comes after its parent.
+    pub nodes: Vec<Node>,
+    /// What is drawn.
+    pub parts: Vec<Part>,
+    /// The skins that parts name.
+    pub skins: Vec<Skin>,
+    /// The animations, of which one plays at a time.
+    pub animations: Vec<Animation>,
+}
+
+/// A place in a model's tree.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    /// The node above it.
+    pub parent: Option<usize>,
+    /// Its position in its parent.
+    pub translation: Vec3,
+    /// Its rotation in its parent.
+    pub rotation: Quat,
+    /// Its scale in its parent.
+    pub scale: Vec3,
+    /// The weights of its meshes' morph targets.
+    pub weights: Vec<f32>,
+}
+
+impl Default for Node {
+    fn default() -> Self {
+        Node { parent: None, translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE, weights: Vec::new() }
+    }
+}
+
+/// One mesh with one material, at one node.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// The node that it hangs from.
+    pub node: usize,
+    /// Shared between the instances of one mesh.
+    pub mesh: Arc<Mesh>,
+    /// How it looks.
+    pub material: Material,
+    /// The skin that moves it in place of its node.
+    pub skin: Option<usize>,
+    /// The originals of the vertices that were added to give it sharp normals.
+    pub(crate) copied: Arc<[u32]>,
+}
+
+/// The joints that move a skinned mesh.
+#[derive(Clone, Debug)]
+pub struct Skin {
+    /// Each joint's node, and the transform from the mesh to that joint in the bind pose.
+    pub joints: Vec<(usize, Affine3A)>,
+}
+
+/// A model's nodes at one time.
+pub struct Pose {
+    /// The nodes, as the animation has set them.
+    pub nodes: Vec<Node>,
+    /// Each node's transform to the model's root.
+    pub transforms: Vec<Affine3A>,
+}
+
+impl Part {
+    /// Checks the mesh, and gives it normals if it has none that can be used.
+    pub fn new(mut mesh: Mesh, material: Material) -> Result<Self, undula::Error> {
+        mesh.validate()?;
+        let normals: Option<Vec<Vec3>> = mesh.normals.iter().map(|normal| normal.try_normalize()).collect();
+        mesh.normals = normals.unwrap_or_default();
+        let copied = if mesh.normals.is_empty() { mesh.compute_normals() } else { Vec::new() };
+        Ok(Part { node: 0, mesh: Arc::new(mesh), material, skin: None, copied: copied.into() })
+    }
+}
+
+impl Model {
+    /// A model with all its parts at the root.
+    pub fn flat(parts: Vec<Part>) -> Self {
+        Model { nodes: vec![Node::default()], parts, ..Model::default() }
+    }
+
+    /// The number of triangles drawn.
+    pub fn triangle_count(&self) -> usize {
+        self.parts.iter().map(|part| part.mesh.triangles.len()).sum()
+    }
+
+    /// The nodes at `time` seconds into an animation, which loops; or at rest.
+    pub fn pose(&self, animation: Option<usize>, time: f64) -> Pose {
+        let mut nodes = self.nodes.clone();
+        if let Some(animation) = animation {
+            self.animations[animation].apply(time, &mut nodes);
+        }
+        let mut transforms = Vec::<Affine3A>::with_capacity(nodes.len());
+        for node in &nodes {
+            let local = Affine3A::from_scale_rotation_translation(node.scale, node.rotation, node.translation);
+            transforms.push(node.parent.map_or(local, |parent| transforms[parent] * local));
+        }
+        Pose { nodes, transforms }
+    }
+
+    /// Each vertex's matrix to the model's root, if the part is skinned.
+    pub fn skin_matrices(&self, part: &Part, pose: &Pose) -> Option<Vec<Affine3A>> {
+        let joints: Vec<Affine3A> =
+            self.skins[part.skin?].joints.iter().map(|&(node, bind)| pose.transforms[node] * bind).collect();
+        Some(part.mesh.influences.iter().map(|influence| influence.blend(&joints)).collect())
+    }
+
+    /// The box around the model in a pose, with its skins and morphs.
+    pub fn bounds(&self, pose: &Pose) -> Bounds {
+        Bounds::of_all(self.parts.iter().map(|part| {
+            let (skin, weights) = (self.skin_matrices(part, pose), &pose.nodes[part.node].weights);
+            Bounds::around(part.mesh.positions.iter().enumerate().map(|(i, &rest)| {
+                let offsets = part
+                    .mesh
+                    .morphs
+                    .iter()
+                    .zip(weights)
+                    .filter_map(|(morph, &weight)| Some(morph.positions.get(i)? * weight));
+                skin.as_ref()
+                    .map_or(&pose.transforms[part.node], |skin| &skin[i])
+                    .transform_point3(rest + offsets.sum::<Vec3>())
+            }))
+        }))
+    }
+
+    /// Splits edges that are longer than `max_edge` once the model at rest is scaled by `scale`.
+    ///
+    /// With a `budget`, the length is raised until no more than that many triangles are added.
+    pub fn subdivide(&mut self, mut max_edge: f32, scale: Vec3, budget: Option<usize>) -> Result<(), undula::Error> {
+        let (pose, before) = (self.pose(None, 0.0), self.triangle_count());
+        let first_joint =
+            |part: &Part| self.skins[part.skin?].joints.first().map(|&(node, bind)| pose.transforms[node] * bind);
+        let placed = |part| Affine3A::from_scale(scale) * first_joint(part).unwrap_or(pose.transforms[part.node]);
+        let parts: Vec<_> = self
+            .parts
+            .iter()
+            .map(|part| undula::mesh::Part { mesh: &part.mesh, object_from_mesh: placed(part) })
+            .collect();
+        let is_fine = |part: &undula::mesh::Part| {
+            let is_short =
+                |edge: Vec3| part.object_from_mesh.transform_vector3(edge).length_squared() <= max_edge * max_edge;
+            part.mesh
+                .triangles
+                .iter()
+                .map(|&triangle| part.mesh.corners(triangle))
+                .all(|[a, b, c]| is_short(b - a) && is_short(c - b) && is_short(a - c))
+        };
+        if parts.iter().all(is_fine) {
+            return Ok(());
+        }
+        let subdivision = Subdivision::new(&parts);
+        while max_edge.is_normal()
+            && budget.is_some_and(|budget| subdivision.count(max_edge, before + budget).is_none())
+        {
+            max_edge *= 1.3;
+        }
+        let meshes = subdivision.apply(max_edge)?;
+        for (part, mesh) in
+            self.parts.iter_mut().zip(meshes).filter(|(part, mesh)| part.mesh.triangles.len() != mesh.triangles.len())
+        {
+            (part.mesh, part.copied) = (Arc::new(mesh), Arc::default());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! One primitive's geometry, plain or compressed with Draco.
+
+use ::gltf::json::mesh::{Mode, Primitive, Semantic};
+use ::gltf::json::validation::Checked;
+use ::gltf::json::{Accessor, Index};
+use draco_core::{DecoderBuffer, MeshDecoder};
+use glam::{Vec3, Vec4};
+use serde_json::Value;
+use undula::mesh::{Influence, Mesh, Morph};
+
+use super::accessor::{Numbers, full_scale};
+use super::{Document, valid};
+use crate::error::Fault;
+
+pub(super) const DRACO: &str = "KHR_draco_mesh_compression";
+
+/// Elements of four numbers; what the source lacks comes from (0, 0, 0, 1).
+fn padded(numbers: &Numbers) -> impl Iterator<Item = Vec4> {
+    numbers
+        .values
+        .chunks(numbers.width)
+        .map(|element| Vec4::from_array(std::array::from_fn(|i| element.get(i).copied().unwrap_or(Vec4::W[i]))))
+}
+
+impl Document<'_> {
+    /// Points and lines give a mesh with no triangles.
+    pub(super) fn primitive(&self, primitive: &Primitive) -> Result<Mesh, Fault> {
+        let extension = primitive.extensions.as_ref().and_then(|extensions| extensions.others.get(DRACO));
+        let draco = extension.map(|extension| self.decode_draco(extension)).transpose()?;
+        let attribute = |semantic: Semantic| -> Result<Vec<Vec4>, Fault> {
+            let id = extension.and_then(|extension| extension["attributes"][semantic.to_string()].as_u64());
+            let Some(&accessor) = primitive.attributes.get(&Checked::Valid(semantic)) else { return Ok(Vec::new()) };
+            let numbers = match draco.as_ref().zip(id) {
+                Some((mesh, id)) => self.draco_attribute(mesh, id as u32, accessor)?,
+                None => self.numbers(accessor)?,
+            };
+            Ok(padded(&numbers).collect())
+        };
+        let offsets = |accessor: Option<Index<Accessor>>| -> Result<Vec<Vec3>, Fault> {
+            Ok(accessor
+                .map(|accessor| self.numbers(accessor))
+                .transpose()?
+                .iter()
+                .flat_map(padded)
+                .map(Vec4::truncate)
+                .collect())
+        };
+        let morph = |target: &::gltf::json::mesh::MorphTarget| {
+            Ok(Morph {
+                positions: offsets(target.positions)?,
+                normals: offsets(target.normals)?,
+                tangents: offsets(target.tangents)?,
+            })
+        };
+        let influence = |(joints, weights): (Vec4, Vec4)| {
+            let total = weights.element_sum();
+            Influence {
+                joints: joints.as_u16vec4().into(),
+                weights: if total > 0.0 { weights / total } else { Vec4::X }.into(),
+            }
+        };
+        let positions: Vec<Vec3> = attribute(Semantic::Positions)?.into_iter().map(Vec4::truncate).collect();
+        let indices = match (&draco, primitive.indices) {
+            _ if positions.is_empty() => Vec::new(),
+            (Some(mesh), _) => mesh.faces().as_flattened().iter().map(|point| point.0).collect(),
+            (None, Some(indices)) => self.indices(indices)?,
+            (None, None) => (0..positions.len() as u32).collect(),
+        };
+        let uvs = |set| {
+            Ok::<_, Fault>(attribute(Semantic::TexCoords(set))?.iter().map(|uv| uv.truncate().truncate()).collect())
+        };
+        Ok(Mesh {
+            positions,
+            normals: attribute(Semantic::Normals)?.into_iter().map(Vec4::truncate).collect(),
+            tangents: attribute(Semantic::Tangents)?,
+            uvs: uvs(0)?,
+            second_uvs: uvs(1)?,
+            colors: attribute(Semantic::Colors(0))?,
+            influences: attribute(Semantic::Joints(0))?
+                .into_iter()
+                .zip(attribute(Semantic::Weights(0))?)
+                .map(influence)
+                .collect(),
+            morphs: primitive.targets.iter().flatten().map(morph).collect::<Result<_, Fault>>()?,
+            triangles: triangles(
+                &indices,
+                if draco.is_some() { Mode::Triangles } else { valid(primitive.mode, "primitive mode")? },
+            ),
+        })
+    }
+
+    fn decode_draco(&self, extension: &Value) -> Result<draco_core::Mesh, Fault> {
+        let view = extension["bufferView"].as_u64().ok_or("its Draco data has no buffer view")?;
+        let mut mesh = draco_core::Mesh::new();
+        let decoded =
+            MeshDecoder::new().decode(&mut DecoderBuffer::new(self.view(Index::new(view as u32))?), &mut mesh);
+        decoded.map_err(|error| format!("its Draco data is damaged: {error}"))?;
+        Ok(mesh)
+    }
+
+    fn draco_attribute(&self, mesh: &draco_core::Mesh, id: u32, accessor: Index<Accessor>) -> Result<Numbers, Fault> {
+        let attribute = mesh.attribute_by_unique_id(id).ok_or(format!("its Draco data lacks attribute {id}"))?;
+        let width = usize::from(attribute.num_components()).max(1);
+        let scale = full_scale(self.get(accessor, "accessor")?)?
+            .filter(|_| attribute.data_type() != draco_core::DataType::Float32);
+        let values = attribute
+            .read_f32s(mesh.num_points(), width)
+            .into_iter()
+            .map(|value| value / scale.unwrap_or(1.0))
+            .collect();
+        Ok(Numbers { width, values })
+    }
+}
+
+fn triangles(indices: &[u32], mode: Mode) -> Vec<[u32; 3]> {
+    match mode {
+        Mode::Triangles => indices.as_chunks().0.to_vec(),
+        Mode::TriangleStrip => undula::mesh::strip_triangles(indices).collect(),
+        Mode::TriangleFan => indices.windows(2).skip(1).map(|edge| [indices[0], edge[0], edge[1]]).collect(),
+        Mode::Points | Mode::Lines | Mode::LineLoop | Mode::LineStrip => Vec::new(),
+    }
+}

@@ -1,0 +1,111 @@
+//! An effect as a file gives it. Everything here follows from the effect's metadata.
+
+use undula::param::{Mover, ParamInfo, ParamKind, Ramp, Value};
+use undula::{AnyEffect, EffectInfo};
+
+use super::syntax::{Item, unknown};
+use super::track::Track;
+use crate::Error;
+
+/// An effect whose parameters may be keyed.
+#[derive(Clone, Debug)]
+pub struct KeyedEffect {
+    pub(super) base: Box<dyn AnyEffect>,
+    tracks: Vec<(&'static ParamInfo, Track<Value>)>,
+}
+
+impl KeyedEffect {
+    /// The effect at `time`, for a clock that is set to `time`: a keyed speed is its mean so far.
+    pub(super) fn at(&self, time: f64) -> Box<dyn AnyEffect> {
+        let mut effect = self.base.clone();
+        for (param, track) in &self.tracks {
+            let value = if param.is_rate() { track.mean_until(time) } else { track.at(time) };
+            // Only a direction that passes through zero can be refused, and it then keeps its first key.
+            let _ = effect.set(param.name, value);
+        }
+        effect
+    }
+
+    pub(super) fn key_times(&self) -> impl Iterator<Item = f64> {
+        self.tracks.iter().flat_map(|(_, track)| track.times())
+    }
+
+    /// Reads the parameters in `table`. `objects` are the names that movers can have.
+    pub(super) fn read(info: &'static EffectInfo, table: Item, objects: &[&str]) -> Result<Self, Error> {
+        let allowed: Vec<&str> = info.params.iter().map(|param| param.name).chain(["type"]).collect();
+        let table = table.table(&allowed)?;
+        let mut effect = KeyedEffect { base: (info.create)(), tracks: Vec::new() };
+        for param in &info.params {
+            let Some(item) = table.get(param.name) else { continue };
+            let checked = |item: Item| {
+                value(param, item, objects)
+                    .and_then(|value| param.check(&value).map(|()| value).map_err(|error| item.error(error)))
+            };
+            let track = item.track(checked)?;
+            effect.base.set(param.name, track.keys[0].1.clone()).map_err(|error| item.error(error))?;
+            if track.keys.len() > 1 {
+                let first = &track.keys[0].1;
+                let can_blend = |key: &(f64, Value)| match (first, &key.1) {
+                    (Value::Ramp(Ramp::Stops(a)), Value::Ramp(Ramp::Stops(b))) => a.len() == b.len(),
+                    _ => {
+                        matches!(first, Value::Number(_) | Value::Vector(_) | Value::Color(_))
+                            && param.kind != ParamKind::Whole
+                    }
+                };
+                if !track.keys.iter().all(can_blend) {
+                    return Err(item.error(format!(
+                        "`{}` cannot be keyed: only numbers, vectors, colours and ramps of equal length blend",
+                        param.name
+                    )));
+                }
+                effect.tracks.push((param, track));
+            }
+        }
+        Ok(effect)
+    }
+}
+
+/// The effect that a `type` names, or the words for why there is none.
+pub fn effect_named(name: &str) -> Result<&'static EffectInfo, String> {
+    undula::effects::find(name)
+        .ok_or_else(|| unknown("effect", name, undula::effects::catalogue().map(|info| info.name)))
+}
+
+fn value(param: &ParamInfo, item: Item, objects: &[&str]) -> Result<Value, Error> {
+    let invalid = || item.error(param.invalid());
+    let map = || item.picture()?.to_map().map_err(|error| item.error(error));
+    Ok(match param.kind {
+        ParamKind::Number | ParamKind::Whole => Value::Number(item.as_number().ok_or_else(invalid)? as f32),
+        ParamKind::Vector | ParamKind::Direction => Value::Vector(item.as_numbers().ok_or_else(invalid)?.into()),
+        ParamKind::Color => Value::Color(item.color()?),
+        ParamKind::Choice(words) => Value::Choice(item.choice(words.iter().copied())?),
+        ParamKind::Map => Value::Map(map()?),
+        ParamKind::Ramp if item.as_text().is_some() => Value::Ramp(Ramp::Map(map()?)),
+        ParamKind::Ramp => {
+            let stops = item.list().ok_or_else(invalid)?;
+            let stop = |(i, stop): (usize, &Item)| match stop.list().as_deref() {
+                Some(&[place, color]) => Ok((place.share()?, color.color()?)),
+                // Bare colours are spread evenly.
+                _ => Ok((i as f32 / (stops.len() - 1).max(1) as f32, stop.color()?)),
+            };
+            Value::Ramp(Ramp::Stops(stops.iter().enumerate().map(stop).collect::<Result<_, Error>>()?))
+        }
+        ParamKind::Movers => {
+            let mover = |name: Item| {
+                let typed = name.text()?;
+                let index = objects
+                    .iter()
+                    .position(|object| *object == typed)
+                    .ok_or_else(|| name.error(unknown("mover", typed, objects.iter().copied())))?;
+                Ok(Mover::following(index as u64))
+            };
+            Value::Movers(
+                item.list()
+                    .ok_or_else(|| item.must_be("a list of object names"))?
+                    .into_iter()
+                    .map(mover)
+                    .collect::<Result<_, Error>>()?,
+            )
+        }
+    })
+}

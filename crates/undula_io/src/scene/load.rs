@@ -1,0 +1,120 @@
+//! From a scene file, a model or a built-in name to a [`Scene`].
+
+use std::path::Path;
+
+use super::effect::{KeyedEffect, effect_named};
+use super::syntax::{Item, Source, unknown};
+use super::view::default_ground;
+use super::{MaxEdge, Object, Scene, View};
+use crate::read::{self, MODEL_EXTENSIONS};
+use crate::{Error, builtin};
+
+/// What the command line changes about every object of its input.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Effects to add, each written as `type: key = value, ...`.
+    pub effects: Vec<String>,
+    /// How finely to subdivide. A bare model's default is [`MaxEdge::Auto`].
+    pub max_edge: Option<MaxEdge>,
+    /// The name of the animation that models play, or "off". The default is their first.
+    pub animation: Option<String>,
+}
+
+impl Scene {
+    /// Loads a scene file, a model or a built-in scene.
+    pub fn load(input: &Path, options: &Options) -> Result<Self, Error> {
+        let extension = crate::extension(input);
+        let scene = if MODEL_EXTENSIONS.contains(&extension.as_str()) {
+            Self::of_model(input)?
+        } else if extension == "toml" {
+            let bytes = read::bytes(input)?;
+            let text = str::from_utf8(read::without_mark(&bytes))
+                .map_err(|_| Error::in_file(input, "it is not UTF-8 text; save it as UTF-8"))?;
+            Self::of_text(text, input)?
+        } else if let Some(text) = builtin::scene(&input.to_string_lossy()) {
+            Self::of_text(text, input)?
+        } else {
+            let hint = unknown("built-in scene", &input.to_string_lossy(), builtin::scene_names());
+            let endings = format!("a scene file ends in .toml, and a model in .{}", MODEL_EXTENSIONS.join(", ."));
+            return Err(Error::in_file(
+                input,
+                if extension.is_empty() { format!("{hint} ({endings})") } else { endings },
+            ));
+        };
+        scene.finished(options)
+    }
+
+    /// Reads a scene file's text. `path` is for messages, and for the files that it names.
+    pub fn parse(text: &str, path: &Path) -> Result<Self, Error> {
+        Self::of_text(text, path)?.finished(&Options::default())
+    }
+
+    fn of_model(path: &Path) -> Result<Self, Error> {
+        let mut scene = Scene::empty(path, View { ground: Some(default_ground()), ..View::default() });
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        scene.objects.push(Object::new(name, read::model(path, &mut scene.warnings)?, MaxEdge::Auto));
+        Ok(scene)
+    }
+
+    fn of_text(text: &str, path: &Path) -> Result<Self, Error> {
+        let source = Source { label: path.display().to_string(), path, text, files: Default::default() };
+        let value = source.parse()?;
+        let file = Item { source: &source, key: "", value: &value };
+        let file = file.table(&["duration", "background", "ground", "ground_height", "camera", "light", "object"])?;
+        let mut scene = Scene::empty(path, View::read(file)?);
+        scene.duration = file.read("duration", |item| item.positive().map(|_| item.as_number()))?.flatten();
+
+        let tables = file.tables("object", "object")?;
+        if tables.is_empty() {
+            return Err(Error::in_file(path, "a scene needs at least one [[object]]"));
+        }
+        let mut names: Vec<String> = Vec::new();
+        for (number, table) in (1..).zip(&tables) {
+            let name = table.read("name", Item::text)?.map_or_else(|| format!("object {number}"), str::to_owned);
+            if names.contains(&name) {
+                return Err(table
+                    .get("name")
+                    .unwrap_or(*table)
+                    .error(format!("another object is already called `{name}`")));
+            }
+            names.push(name);
+        }
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        for (index, table) in tables.into_iter().enumerate() {
+            scene.objects.push(Object::read(table, index, &names, &mut scene.warnings)?);
+        }
+        scene.inputs.extend(source.files.take());
+        Ok(scene)
+    }
+
+    fn empty(path: &Path, view: View) -> Self {
+        Scene { objects: Vec::new(), view, warnings: Vec::new(), inputs: vec![path.to_owned()], duration: None }
+    }
+
+    fn finished(mut self, options: &Options) -> Result<Self, Error> {
+        let added = options.effects.iter().map(|text| self.read_option(text)).collect::<Result<Vec<_>, _>>()?;
+        for object in &mut self.objects {
+            object.effects.extend_from_slice(&added);
+            object.max_edge = options.max_edge.unwrap_or(object.max_edge);
+            if let Some(name) = options.animation.as_ref().filter(|_| !object.model.animations.is_empty()) {
+                object.play(name).map_err(|cause| Error::in_file(&self.inputs[0], cause))?;
+            }
+        }
+        (0..self.objects.len())
+            .try_for_each(|index| self.subdivide(index).map_err(|cause| self.error_in(index, cause)))?;
+        Ok(self)
+    }
+
+    /// Reads `type`, or `type: ` and the inside of an inline table.
+    fn read_option(&mut self, option: &str) -> Result<KeyedEffect, Error> {
+        let (name, params) = option.split_once(':').unwrap_or((option, ""));
+        let (label, text) = (format!("-e '{option}'"), format!("{{{params}}}"));
+        let info = effect_named(name.trim()).map_err(|cause| Error::at(&label, cause))?;
+        let source = Source { label, path: Path::new(""), text: &text, files: Default::default() };
+        let value = source.parse_value()?;
+        let names: Vec<&str> = self.objects.iter().map(|object| object.name.as_str()).collect();
+        let effect = KeyedEffect::read(info, Item { source: &source, key: "", value: &value }, &names)?;
+        self.inputs.extend(source.files.take());
+        Ok(effect)
+    }
+}

@@ -1,0 +1,152 @@
+//! Scenes: objects with effects and keys, a camera and a light. A scene is a pure function of time.
+
+mod effect;
+mod load;
+mod object;
+mod syntax;
+mod track;
+mod view;
+
+use std::f64::consts::TAU;
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use glam::Vec3;
+use undula::param::{Mover, Value};
+use undula::{Bounds, Instance, Mount, Placement, Program, Stack};
+
+pub use effect::effect_named;
+pub use load::Options;
+pub use object::{MaxEdge, Object};
+pub use track::{Blend, Track};
+pub use view::View;
+
+use crate::Error;
+
+/// The most triangles that automatic subdivision adds to an object.
+const AUTO_TRIANGLES: usize = 250_000;
+/// Even steps through an animation, besides its keys, for finding what holds throughout.
+const SURVEY_STEPS: usize = 16;
+
+/// All that a picture or a bake is made from.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    /// At least one.
+    pub objects: Vec<Object>,
+    /// Camera, light, background and ground.
+    pub view: View,
+    /// What it had to do without, such as a missing texture.
+    pub warnings: Vec<Error>,
+    /// The input, then the files that it named.
+    pub inputs: Vec<PathBuf>,
+    duration: Option<f64>,
+}
+
+impl Scene {
+    /// An animation's default length in seconds: as given, else up to the last key or the end of a
+    /// model's animation, else one cycle of the slowest effect, else 2.
+    pub fn duration(&self) -> f64 {
+        let clips =
+            self.objects.iter().filter_map(|object| Some(object.model.animations[object.animation?].duration()));
+        let periods = self.objects.iter().flat_map(|object| &object.effects).flat_map(|effect| {
+            let speeds = effect
+                .base
+                .info()
+                .params
+                .iter()
+                .filter(|param| param.unit == "rad/s")
+                .map(|param| effect.base.get(param.name));
+            speeds.map(|speed| if let Some(Value::Number(speed)) = speed { TAU / f64::from(speed.abs()) } else { 0.0 })
+        });
+        let longest = |times: &mut dyn Iterator<Item = f64>| {
+            times.filter(|time| *time > 0.0 && time.is_finite()).reduce(f64::max)
+        };
+        self.duration
+            .or_else(|| longest(&mut self.key_times().chain(clips)))
+            .or_else(|| longest(&mut { periods }))
+            .unwrap_or(2.0)
+    }
+
+    /// The effects of an object at `time`, for a clock that is set to `time`.
+    pub fn stack(&self, object: usize, time: f64) -> Stack {
+        let mut stack = Stack { effects: self.objects[object].effects.iter().map(|effect| effect.at(time)).collect() };
+        stack.for_each_mover(|mover| {
+            if let Some(followed) = mover.follows.and_then(|index| self.objects.get(index as usize)) {
+                *mover = Mover::around(followed.bounds, followed.transform(time));
+            }
+        });
+        stack
+    }
+
+    /// The object of this name.
+    pub fn find(&self, name: &str) -> Result<usize, Error> {
+        let names = self.objects.iter().map(|object| object.name.as_str());
+        names
+            .clone()
+            .position(|known| known == name)
+            .ok_or_else(|| Error::in_file(&self.inputs[0], syntax::unknown("object", name, names)))
+    }
+
+    /// World boxes that together hold every object, with its effects, throughout the animation.
+    pub fn extents(&self) -> Result<Vec<Bounds>, Error> {
+        let mut boxes = Vec::new();
+        for (index, object) in self.objects.iter().enumerate() {
+            let mut visit = |time, instance: &Instance| {
+                let posed = object.animation.map_or(object.bounds, |_| object.model.bounds(&object.pose(time)));
+                let reached = instance.reach(posed).world_bounds(posed, object.transform(time));
+                boxes.push(if reached.is_finite() { reached } else { posed.transformed(object.transform(time)) });
+            };
+            self.survey(index, &mut visit).map_err(|cause| self.error_in(index, cause))?;
+        }
+        Ok(boxes)
+    }
+
+    /// An error that names the input and, where there are several, the object.
+    pub fn error_in(&self, object: usize, cause: impl Display) -> Error {
+        match self.objects.len() {
+            1 => Error::in_file(&self.inputs[0], cause),
+            _ => Error::in_file(&self.inputs[0], format!("`{}`: {cause}", self.objects[object].name)),
+        }
+    }
+
+    fn key_times(&self) -> impl Iterator<Item = f64> {
+        self.objects.iter().flat_map(Object::key_times).chain(self.view.key_times())
+    }
+
+    /// Visits an object's effects at times spread over the animation.
+    fn survey(&self, index: usize, visit: &mut dyn FnMut(f64, &Instance)) -> Result<(), undula::Error> {
+        let (object, duration) = (&self.objects[index], self.duration());
+        let mut times: Vec<f64> = (0..=SURVEY_STEPS)
+            .map(|step| duration * step as f64 / SURVEY_STEPS as f64)
+            .chain(object.key_times())
+            .collect();
+        times.sort_by(f64::total_cmp);
+        times.dedup();
+        let mut instance = Instance::new(Arc::new(Program::compile(&self.stack(index, 0.0), Mount::Whole)));
+        for time in times {
+            instance.update(
+                &self.stack(index, time),
+                &Placement { world_from_object: object.transform(time), ..Placement::new(object.bounds) },
+            )?;
+            visit(time, &instance);
+        }
+        Ok(())
+    }
+
+    fn subdivide(&mut self, index: usize) -> Result<(), undula::Error> {
+        let object = &self.objects[index];
+        let (mut scale, mut finest) = (Vec3::ZERO, None::<f32>);
+        self.survey(index, &mut |time, instance| {
+            scale = scale.max(object.placing(time).0.abs());
+            finest = finest.into_iter().chain(instance.relative_max_edge()).reduce(f32::min);
+        })?;
+        let size = (object.bounds.extent() * scale).max_element();
+        let (max_edge, budget) = match (object.max_edge, finest) {
+            (MaxEdge::Length(length), _) => (length, None),
+            (MaxEdge::Auto, Some(share)) if size > 0.0 => (size * share.max(1e-3), Some(AUTO_TRIANGLES)),
+            _ => return Ok(()),
+        };
+        self.objects[index].model.subdivide(max_edge, scale, budget)
+    }
+}
