@@ -48,9 +48,9 @@ fn rock() -> Mesh {
     let strata = noise::at(solid.iter().map(|point| Vec3::new(point.x, 7.0 * point.y + 2.0 * point.x, point.z)), 3);
     for i in 0..solid.len() {
         mesh.positions[i] =
-            solid[i] * (1.0 + 0.06 * lumps[i] + 0.006 * grain[i] + 0.01 * strata[i]) * Vec3::new(1.0, 0.8, 0.9);
+            solid[i] * (1.0 + 0.06 * lumps[i] + 0.003 * grain[i] + 0.005 * strata[i]) * Vec3::new(1.0, 0.8, 0.9);
         let shade = (0.45 + 0.3 * strata[i] + 0.25 * grain[i] + 0.2 * lumps[i]).clamp(0.0, 1.0);
-        mesh.colors.push(Rgba::hex(0x35322f).mix(Rgba::hex(0x8d8175), shade * shade).0.into());
+        mesh.colors.push(Rgba::hex(0x45413e).mix(Rgba::hex(0xa89a8b), shade * shade).0.into());
     }
     mesh.tangents.clear();
     mesh.compute_smooth_normals();

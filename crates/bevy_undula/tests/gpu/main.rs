@@ -1,0 +1,11 @@
+//! The plugin's tests, in one binary so that Bevy is linked once. Each fails if there is no graphics driver.
+
+mod compute;
+mod harness;
+mod headless;
+mod lifecycle;
+mod parity;
+mod passes;
+#[path = "../../../undula/tests/core/samples.rs"]
+mod samples;
+mod shape;

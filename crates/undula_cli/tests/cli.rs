@@ -1,0 +1,185 @@
+//! The `undula` command, run as a user runs it.
+
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use image::RgbImage;
+
+struct Desk(tempfile::TempDir);
+
+impl Desk {
+    fn new() -> Self {
+        Desk(tempfile::tempdir().unwrap())
+    }
+
+    fn with_scene(text: &str) -> Self {
+        let desk = Self::new();
+        std::fs::write(desk.path("scene.toml"), text).unwrap();
+        desk
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_undula"));
+        command.args(line.split(' ')).current_dir(self.0.path()).env_remove("RUST_LOG");
+        command
+    }
+
+    /// Runs a command that must succeed without a word on stderr, and returns what it printed.
+    fn run(&self, line: &str) -> String {
+        let Output { status, stdout, stderr } = self.command(line).output().unwrap();
+        assert!(status.success() && stderr.is_empty(), "{line}: {}", String::from_utf8_lossy(&stderr));
+        String::from_utf8(stdout).unwrap()
+    }
+
+    fn picture(&self, name: &str) -> RgbImage {
+        image::open(self.path(name)).unwrap().into_rgb8()
+    }
+
+    fn files(&self) -> usize {
+        std::fs::read_dir(self.0.path()).unwrap().count()
+    }
+}
+
+#[track_caller]
+fn assert_fails(command: &mut Command, code: i32, words: &str) {
+    let Output { status, stderr, .. } = command.output().unwrap();
+    let message = String::from_utf8_lossy(&stderr);
+    assert!(status.code() == Some(code) && message.contains(words), "{command:?}: {status}: {message}");
+    assert!(code == 2 || message.lines().count() == 1, "{message}");
+}
+
+const SLIDING_SQUARE: &str = "duration = 1\nbackground = '#102030'\n[camera]\nposition = [0, 0, 5]\ntarget = [0, 0, 0]\northo_height = 4
+[[object]]\nshape = 'cube'\nunlit = true\ncolor = { keys = [[0, '#ff8000'], [1, '#00ff80']] }\nposition = { keys = [[0, [0, 0, 0]], [1, [1, 1, 0]]] }";
+
+#[test]
+fn colours_and_places_come_out_exactly_as_given() {
+    let desk = Desk::with_scene(SLIDING_SQUARE);
+    desk.run("render scene.toml -o a.png --size 80x40 --time 7");
+    let picture = desk.picture("a.png");
+    assert_eq!(picture.dimensions(), (80, 40));
+    for (x, y, pixel) in picture.enumerate_pixels() {
+        assert_eq!(
+            pixel.0,
+            if (45..55).contains(&x) && (5..15).contains(&y) { [0, 255, 128] } else { [16, 32, 48] },
+            "at {x}, {y}"
+        );
+    }
+}
+
+#[test]
+fn a_frame_has_the_same_pixels_alone_again_and_in_a_sequence() {
+    let desk = Desk::new();
+    desk.run("render extrude -e wave -e snow -o frames/f_%03d.png --size 96x72 --fps 2 --duration 1.5");
+    for name in ["a.png", "b.png"] {
+        desk.run(&format!("render extrude -e wave -e snow -o {name} --size 96x72 --time 1"));
+        assert!(desk.picture(name) == desk.picture("frames/f_002.png"));
+    }
+    assert!(desk.picture("frames/f_000.png") != desk.picture("a.png") && !desk.path("frames/f_003.png").exists());
+}
+
+/// Decodes an animation with ffmpeg.
+fn frames(desk: &Desk, name: &str) -> Vec<RgbImage> {
+    let pattern = desk.path(&format!("{name}_%d.png"));
+    assert!(
+        Command::new("ffmpeg")
+            .args(["-v", "error", "-i"])
+            .arg(desk.path(name))
+            .arg(pattern)
+            .status()
+            .unwrap()
+            .success()
+    );
+    (1..)
+        .map(|i| format!("{name}_{i}.png"))
+        .take_while(|name| desk.path(name).exists())
+        .map(|name| desk.picture(&name))
+        .collect()
+}
+
+#[test]
+fn a_gif_and_an_mp4_play_the_scene() {
+    let desk = Desk::with_scene(SLIDING_SQUARE);
+    for name in ["a.gif", "a.mp4"] {
+        desk.run(&format!("render scene.toml -o {name} --size 80x40 --fps 10 --duration 1.2"));
+        let frames = frames(&desk, name);
+        let is_near = |frame: usize, x, y, color: [u8; 3]| {
+            (0..3).all(|c| frames[frame].get_pixel(x, y)[c].abs_diff(color[c]) <= 8)
+        };
+        assert_eq!(frames.len(), 12, "{name}");
+        assert!(
+            is_near(0, 40, 20, [255, 128, 0])
+                && is_near(11, 40, 20, [16, 32, 48])
+                && is_near(11, 50, 10, [0, 255, 128]),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_model_of_any_size_is_framed_and_lit_alike() {
+    let desk = Desk::new();
+    let [tiny, huge] = [1e-3, 1e3].map(|scale| {
+        std::fs::write(desk.path("scene.toml"), format!("[[object]]\nshape = 'torus'\nscale = {scale}")).unwrap();
+        desk.run("bake scene.toml -o ring.stl");
+        desk.run("render ring.stl -e wave -e snow -o a.png --size 96x72");
+        desk.picture("a.png")
+    });
+    let differing = tiny.pixels().zip(huge.pixels()).filter(|(a, b)| (0..3).any(|c| a[c].abs_diff(b[c]) > 24)).count();
+    assert!(differing < 70 && tiny.pixels().filter(|pixel| pixel[2] > 200).count() > 400, "{differing} pixels differ");
+}
+
+#[test]
+fn the_gallery_has_a_picture_and_an_animation_of_every_scene() {
+    let desk = Desk::new();
+    desk.run("gallery -o out --size 48x36 --fps 1");
+    let page = std::fs::read_to_string(desk.path("out/index.html")).unwrap();
+    for name in undula_io::builtin::scene_names() {
+        let colors: std::collections::HashSet<_> = desk.picture(&format!("out/{name}.png")).pixels().copied().collect();
+        assert!(colors.len() > 200 && page.contains(&format!("src=\"{name}.gif\"")), "{name}");
+        assert!(std::fs::read(desk.path(&format!("out/{name}.gif"))).unwrap().starts_with(b"GIF89a"));
+    }
+    // A scene is not touched by those drawn before it.
+    desk.run("render snow -o snow.png --size 96x72 --time 1.4");
+    assert!(desk.picture("snow.png") == desk.picture("out/snow.png"));
+}
+
+#[test]
+fn the_catalogue_lists_every_effect_with_its_parameters() {
+    let desk = Desk::new();
+    let catalogue: Vec<serde_json::Value> = serde_json::from_str(&desk.run("effects --json")).unwrap();
+    let snow = catalogue.iter().find(|effect| effect["name"] == "snow").unwrap();
+    assert_eq!(
+        (&snow["kind"], &snow["params"][0]["name"], &snow["params"][0]["max"]),
+        (&"deform".into(), &"coverage".into(), &1.into())
+    );
+    assert_eq!(desk.run("effects").lines().count(), catalogue.len());
+    assert!(desk.run("effects wave").contains("amplitude"));
+}
+
+#[test]
+fn a_failure_says_why_and_leaves_the_old_output() {
+    let desk = Desk::with_scene("[[object]]\nshape = 'cube'\n");
+    for name in ["old.png", "old.mp4", "old.ply"] {
+        std::fs::write(desk.path(name), "old").unwrap();
+    }
+    desk.run("bake scene.toml -o cube.obj");
+    let files = desk.files();
+    assert_fails(&mut desk.command("render gone.glb -o old.png"), 1, "gone.glb: ");
+    assert_fails(&mut desk.command("render wav -o old.png"), 1, "did you mean `wave`?");
+    assert_fails(&mut desk.command("render scene.toml -o old.png --size 9000x9"), 1, "limit of 8192");
+    assert_fails(&mut desk.command("render scene.toml -o old.png --size 9"), 2, "960x720");
+    assert_fails(&mut desk.command("render scene.toml -o a.jpg"), 1, "a.jpg: ");
+    assert_fails(&mut desk.command("bake scene.toml -o old.ply -e snow:coverage=2"), 1, "from 0 to 1");
+    assert_fails(&mut desk.command("bake scene.toml -o old.ply --object ball"), 1, "unknown object `ball`");
+    assert_fails(&mut desk.command("bake cube.obj -o ./cube.obj"), 1, "also an input");
+    assert_fails(&mut desk.command("effects snwo"), 1, "did you mean `snow`?");
+    assert_fails(desk.command("render scene.toml -o old.mp4").env("PATH", ""), 1, "needs ffmpeg");
+    assert_fails(desk.command("render scene.toml -o old.png").env("WGPU_BACKEND", "none"), 1, "no graphics driver");
+    assert!(desk.command("bake scene.toml -o cube.obj").env("WGPU_BACKEND", "none").status().unwrap().success());
+    assert!(["old.png", "old.mp4", "old.ply"].iter().all(|name| std::fs::read(desk.path(name)).unwrap() == b"old"));
+    assert_eq!(desk.files(), files);
+}

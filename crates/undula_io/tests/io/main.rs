@@ -1,0 +1,54 @@
+//! The file layer's tests, in one binary.
+
+mod corpus;
+mod models;
+mod scenes;
+
+use std::path::{Path, PathBuf};
+
+use undula::mesh::Mesh;
+use undula_io::{Options, Scene};
+
+/// A folder of files that goes when it is dropped.
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        Folder(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn file(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        std::fs::write(self.path(name), contents).unwrap();
+        self.path(name)
+    }
+}
+
+fn scene(text: &str) -> Scene {
+    Scene::parse(text, Path::new("scene.toml")).unwrap()
+}
+
+fn load(path: &Path, effects: &[&str]) -> Result<Scene, undula_io::Error> {
+    Scene::load(path, &Options { effects: effects.iter().map(ToString::to_string).collect(), ..Options::default() })
+}
+
+/// The first part at `time`.
+fn baked(scene: &Scene, time: f64) -> Mesh {
+    undula_io::bake(scene, time, None).unwrap().parts.remove(0).mesh
+}
+
+fn area(mesh: &Mesh) -> f32 {
+    mesh.triangles
+        .iter()
+        .map(|&triangle| mesh.corners(triangle))
+        .map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
+        .sum()
+}
+
+/// Positive if the triangles face outward.
+fn volume(mesh: &Mesh) -> f32 {
+    mesh.triangles.iter().map(|&triangle| mesh.corners(triangle)).map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum()
+}
