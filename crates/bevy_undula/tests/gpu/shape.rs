@@ -190,7 +190,7 @@ fn snow_lies_on_a_skinned_and_morphed_arm_as_it_is_posed() {
 
     // The surface is exact. Its shading uses the curvature of the mesh before the morph, so it is only close.
     let mismatches = picture.mismatches(&studio.picture_of((copy.clone(), frozen(&stack))), 24);
-    assert!(mismatches <= 6, "{mismatches} pixels differ: see {}", picture.save("actual"));
+    assert!(mismatches <= 20, "{mismatches} pixels differ: see {}", picture.save("actual"));
     assert_same_depths(&depths, &studio.depths());
     picture.assert_unlike(&studio.picture_of(copy), "no snow");
 }

@@ -32,7 +32,7 @@ type Traced = <Explosion as Params>::Traced;
 
 /// White-hot to smoke.
 fn fire() -> Ramp {
-    let stops = [(0.1, 0xfffbe6), (0.27, 0xffc93c), (0.42, 0xf5700f), (0.55, 0x8f1d06), (0.68, 0x241310), (0.9, 0x171616)];
+    let stops = [(0.1, 0xfffbe6), (0.27, 0xffd23c), (0.41, 0xf5800f), (0.54, 0x8f2406), (0.68, 0x241310), (0.9, 0x171616)];
     Ramp::Stops(stops.map(|(place, color)| (place, Rgba::hex(color))).into())
 }
 

@@ -32,7 +32,7 @@ pub fn spawn(world: &mut World, view: &View, target: Handle<Image>, environment:
 }
 
 pub fn set(mut camera: EntityWorldMut, view: &View, framing: &Framing, eye: Eye, time: f64) {
-    let far = framing.depths(eye).1.max(0.0) + 16.0 * framing.radius;
+    let far = framing.far(eye);
     let projection = match &view.ortho_height {
         Some(height) => {
             let scaling_mode = ScalingMode::FixedVertical { viewport_height: height.at(time) };

@@ -72,10 +72,8 @@ impl Framing {
         }
     }
 
-    /// The least and the greatest depth of anything in the scene.
-    pub fn depths(&self, eye: Eye) -> (f32, f32) {
-        let depths =
-            self.bounds.corners().map(|corner| (corner - eye.transform.translation).dot(*eye.transform.forward()));
-        (depths.into_iter().fold(f32::INFINITY, f32::min), depths.into_iter().fold(f32::NEG_INFINITY, f32::max))
+    /// A depth beyond the scene and its ground.
+    pub fn far(&self, eye: Eye) -> f32 {
+        eye.transform.translation.distance(self.bounds.center()) + 8.0 * self.radius
     }
 }

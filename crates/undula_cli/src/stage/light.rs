@@ -3,7 +3,8 @@
 use std::f32::consts::PI;
 
 use bevy::camera::Exposure;
-use bevy::light::{CascadeShadowConfig, DirectionalLightShadowMap};
+use bevy::light::cascade::Cascade;
+use bevy::light::{CascadeShadowConfig, Cascades, DirectionalLightShadowMap, SimulationLightSystems};
 use bevy::prelude::*;
 use undula_io::scene::View;
 
@@ -11,8 +12,7 @@ use super::framing::{Eye, Framing};
 
 /// Bevy's exposure is 1 / (1.2 · 2^ev100), so this is 1.
 pub const EXPOSURE: Exposure = Exposure { ev100: -0.263_034_4 };
-/// Small on purpose: Bevy's filter spans five texels, which then make a soft edge.
-pub const SHADOW_MAP: DirectionalLightShadowMap = DirectionalLightShadowMap { size: 1024 };
+const SHADOW_TEXELS: usize = 512;
 /// How bright a white surface that faces the sun is by its light alone.
 const SUNLIGHT: f32 = 0.72;
 
@@ -29,26 +29,59 @@ pub fn surroundings(view: &View, eye: Eye, time: f64) -> Quat {
     Quat::from_rotation_y(sun.x.atan2(sun.z))
 }
 
+/// The ball that the shadow map covers.
+#[derive(Component)]
+pub struct ShadowFocus {
+    center: Vec3,
+    radius: f32,
+}
+
 pub fn set(mut sun: EntityWorldMut, view: &View, framing: &Framing, eye: Eye, time: f64) {
-    let (nearest, farthest) = framing.depths(eye);
-    // Shadows reach across the ground beyond the objects, but texels are not wasted on a far horizon.
-    let far = (farthest + framing.radius)
-        .min(eye.distance * 2.5)
-        .max(nearest + framing.radius * 0.1)
-        .max(framing.radius * 0.1);
+    // All of the scene, unless it reaches far out of view, as a wide floor does.
+    let in_view = view
+        .ortho_height
+        .as_ref()
+        .map_or(eye.distance * (view.fov.at(time).to_radians() / 2.0).tan(), |height| height.at(time) / 2.0)
+        * 2.5;
+    let focus = if framing.radius < in_view {
+        ShadowFocus { center: framing.bounds.center(), radius: framing.radius }
+    } else {
+        ShadowFocus { center: eye.transform.translation + eye.transform.forward() * eye.distance, radius: in_view }
+    };
     let light = DirectionalLight {
         color: super::color(view.sun_color.at(time)),
         illuminance: view.sun.at(time) * SUNLIGHT * PI,
         shadow_maps_enabled: view.shadows,
         // In world units, so it must follow the scene's size.
-        shadow_depth_bias: far * 1e-3,
+        shadow_depth_bias: focus.radius * 4e-3,
         shadow_normal_bias: 2.2,
         ..default()
     };
-    let cascade = CascadeShadowConfig {
-        bounds: vec![far],
-        overlap_proportion: 0.0,
-        minimum_distance: (nearest - framing.radius).clamp(far * 1e-3, far * 0.9),
-    };
-    sun.insert((light, cascade, Transform::default().looking_to(-toward_sun(view, eye, time), Vec3::Y)));
+    let cascade =
+        CascadeShadowConfig { bounds: vec![framing.far(eye)], overlap_proportion: 0.0, minimum_distance: 0.0 };
+    sun.insert((light, cascade, focus, Transform::default().looking_to(-toward_sun(view, eye, time), Vec3::Y)));
+}
+
+pub fn plugin(app: &mut App) {
+    let fit = fit_shadow_map
+        .after(SimulationLightSystems::UpdateDirectionalLightCascades)
+        .before(SimulationLightSystems::UpdateLightFrusta);
+    // Small on purpose: Bevy's filter spans five texels, which then make a soft edge.
+    app.insert_resource(DirectionalLightShadowMap { size: SHADOW_TEXELS })
+        .insert_resource(GlobalAmbientLight::NONE)
+        .add_systems(PostUpdate, fit);
+}
+
+/// Bevy fits the map to the whole view and rounds it up to whole units, which leaves a small scene no shadow.
+fn fit_shadow_map(mut suns: Query<(&mut Cascades, &ShadowFocus, &Transform)>) {
+    for (mut cascades, &ShadowFocus { center, radius }, sun) in &mut suns {
+        let world_from_cascade = Mat4::from_rotation_translation(sun.rotation, center + sun.back() * radius);
+        // Depth runs backwards, and far enough for a low sun's shadow to reach the ground.
+        let clip_from_cascade = Mat4::orthographic_rh(-radius, radius, -radius, radius, 10.0 * radius, 0.0);
+        let clip_from_world = clip_from_cascade * world_from_cascade.inverse();
+        let texel_size = 2.0 * radius / SHADOW_TEXELS as f32;
+        for cascade in cascades.cascades.values_mut().flatten() {
+            *cascade = Cascade { world_from_cascade, clip_from_cascade, clip_from_world, texel_size };
+        }
+    }
 }

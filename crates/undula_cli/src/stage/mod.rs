@@ -33,9 +33,7 @@ impl Renderer {
         if std::env::var_os("RUST_LOG").is_none() {
             plugins = plugins.disable::<LogPlugin>();
         }
-        let mut app = Headless::new(plugins, |app| {
-            app.insert_resource(GlobalAmbientLight::NONE).insert_resource(light::SHADOW_MAP);
-        })?;
+        let mut app = Headless::new(plugins, light::plugin)?;
         let environment = environment::studio(&mut app.world_mut().resource_mut::<Assets<Image>>());
         Ok(Renderer { app, environment })
     }
