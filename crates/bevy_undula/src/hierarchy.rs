@@ -3,6 +3,9 @@
 use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
+use undula::liquid::{Glass, Liquid};
+
+use crate::{Effects, NoEffects};
 
 #[derive(SystemParam)]
 pub(crate) struct Hierarchy<'w, 's> {
@@ -33,5 +36,35 @@ impl Hierarchy<'_, '_> {
         let below_root = self.lineage(entity).take_while(|&entity| entity != root);
         let locals = below_root.filter_map(|entity| self.transforms.get(entity).ok());
         locals.fold(Affine3A::IDENTITY, |so_far, parent| parent.compute_affine() * so_far)
+    }
+}
+
+type IsOther = Or<(With<Effects>, With<NoEffects>)>;
+type IsVessel = Or<(With<Liquid>, With<Glass>)>;
+
+/// Which entity a mesh belongs to: the nearest at or above it with effects, liquid, glass or [`NoEffects`].
+#[derive(SystemParam)]
+pub(crate) struct Ownership<'w, 's> {
+    pub(crate) hierarchy: Hierarchy<'w, 's>,
+    vessels: Query<'w, 's, (), IsVessel>,
+    others: Query<'w, 's, (), IsOther>,
+}
+
+impl Ownership<'_, '_> {
+    pub(crate) fn is_vessel(&self, entity: Entity) -> bool {
+        self.vessels.contains(entity)
+    }
+
+    fn is_border(&self, entity: Entity) -> bool {
+        self.others.contains(entity) || self.is_vessel(entity)
+    }
+
+    pub(crate) fn nearest_border(&self, entity: Entity) -> Option<Entity> {
+        self.hierarchy.lineage(entity).find(|&above| self.is_border(above))
+    }
+
+    /// The entities that have the same owner as `top`, at or below it.
+    pub(crate) fn members(&self, top: Entity) -> Vec<Entity> {
+        self.hierarchy.members(top, |entity| self.is_border(entity))
     }
 }

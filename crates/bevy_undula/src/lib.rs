@@ -18,6 +18,7 @@
 mod effects;
 pub mod headless;
 mod hierarchy;
+mod liquid;
 mod maps;
 pub mod meshes;
 mod problem;
@@ -29,26 +30,31 @@ use bevy::light::SimulationLightSystems;
 use bevy::prelude::*;
 
 pub use effects::{EffectClock, EffectSource, Effects, NoEffects, follow};
+pub use liquid::{LiquidGravity, LiquidState, Spill};
 pub use maps::image_map;
 pub use problem::{Cause, Problem};
 pub use undula;
+pub use undula::liquid::{Glass, Liquid};
 
 /// The components, effects and parameter types that most games need.
 pub mod prelude {
     pub use undula::Space;
     pub use undula::effects::*;
+    pub use undula::liquid::{Cavity, Glass, GlassStyle, Liquid};
     pub use undula::param::{Mover, Ramp, Rgba};
 
-    pub use crate::{EffectClock, Effects, NoEffects, UndulaPlugin, follow, image_map};
+    pub use crate::{
+        EffectClock, Effects, LiquidGravity, LiquidState, NoEffects, Spill, UndulaPlugin, follow, image_map,
+    };
 }
 
-/// Makes [`Effects`] work. Add it after `DefaultPlugins`.
+/// Makes [`Effects`], [`Liquid`] and [`Glass`] work. Add it after `DefaultPlugins`.
 pub struct UndulaPlugin;
 
 /// Undula's steps in `PostUpdate`, in order. Edit components before them to see the result in the same frame.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UndulaSystems {
-    /// Finds the meshes that effects act on, and gives them their materials.
+    /// Finds the meshes that effects act on, gives them their materials, and steps liquid.
     Bind,
     /// Advances clocks, and writes each object's numbers and bounds.
     Update,
@@ -62,7 +68,10 @@ impl Plugin for UndulaPlugin {
                 PostUpdate,
                 (
                     // Assets made before their events are sent reach the renderer in the same frame.
-                    UndulaSystems::Bind.after(TransformSystems::Propagate).before(AssetEventSystems),
+                    UndulaSystems::Bind
+                        .after(TransformSystems::Propagate)
+                        .before(AssetEventSystems)
+                        .before(VisibilitySystems::VisibilityPropagate),
                     UndulaSystems::Update
                         .after(VisibilitySystems::CalculateBounds)
                         .before(VisibilitySystems::CheckVisibility)
@@ -70,6 +79,11 @@ impl Plugin for UndulaPlugin {
                 ),
             )
             .add_systems(First, problem::reset_loading)
-            .add_plugins((render::plugin, meshes::plugin, effects::plugin));
+            .add_plugins((render::plugin, meshes::plugin, effects::plugin, liquid::plugin));
     }
+}
+
+/// The asset that an event says was edited.
+fn modified<A: Asset>(event: &AssetEvent<A>) -> Option<AssetId<A>> {
+    if let AssetEvent::Modified { id } = event { Some(*id) } else { None }
 }

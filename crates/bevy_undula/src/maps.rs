@@ -40,12 +40,12 @@ fn read(image: &Image) -> Option<Pixels> {
 }
 
 /// A texture that a GPU samples as [`Pixels::sample`] does, to eight bits.
-pub(crate) fn texture(pixels: &Pixels) -> Image {
+pub(crate) fn texture(pixels: &Pixels, is_srgb: bool) -> Image {
+    let format = if is_srgb { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
     let [width, height] = pixels.size().map(|side| side as u32);
     let bytes = pixels.texels().as_flattened().iter().map(|&sample| ((u32::from(sample) + 128) / 257) as u8).collect();
     let size = Extent3d { width, height, depth_or_array_layers: 1 };
-    let mut image =
-        Image::new(size, TextureDimension::D2, bytes, TextureFormat::Rgba8Unorm, RenderAssetUsages::default());
+    let mut image = Image::new(size, TextureDimension::D2, bytes, format, RenderAssetUsages::default());
     let mut sampler = ImageSamplerDescriptor::linear();
     sampler.set_address_mode(ImageAddressMode::Repeat);
     image.sampler = ImageSampler::Descriptor(sampler);

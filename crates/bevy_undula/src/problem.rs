@@ -30,6 +30,9 @@ pub enum Cause {
     /// Effects extend Bevy's standard material, and no other.
     #[error("effects need a MeshMaterial3d<StandardMaterial>; add one, or add NoEffects to leave this mesh out")]
     NoStandardMaterial,
+    /// A vessel must keep the shape that its cavity was found in.
+    #[error("an entity cannot have both Effects and Liquid or Glass; put the effects on another entity")]
+    EffectsOnVessel,
     /// A map's pixels are needed on the CPU.
     #[error("an effect's map cannot be read; use an uncompressed image with RenderAssetUsages::MAIN_WORLD")]
     MapUnreadable,

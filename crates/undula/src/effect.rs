@@ -26,6 +26,8 @@ pub enum Kind {
     Color,
     /// Hides part of the mesh.
     Mask,
+    /// Draws the mesh as something else, and is no part of a stack's shader.
+    Material,
 }
 
 impl Kind {
@@ -35,6 +37,7 @@ impl Kind {
             Kind::Deform => "deform",
             Kind::Color => "color",
             Kind::Mask => "mask",
+            Kind::Material => "material",
         }
     }
 }
@@ -48,7 +51,7 @@ pub struct EffectInfo {
     pub kind: Kind,
     /// What it does.
     pub doc: String,
-    /// Its parameters, ending with `strength` and `space`.
+    /// Its parameters, with `strength` among them.
     pub params: Vec<ParamInfo>,
     /// Makes one with default parameters.
     pub create: fn() -> Box<dyn AnyEffect>,
@@ -119,6 +122,16 @@ pub trait Fields: Any + Debug + Send + Sync {
     /// Sets a parameter, if the value is within its limits.
     fn set(&mut self, name: &str, value: Value) -> Result<(), ParamError>;
 
+    /// Finds the first parameter that is outside its limits.
+    fn validate(&self) -> Result<(), crate::Error> {
+        let checked = self
+            .info()
+            .params
+            .iter()
+            .try_for_each(|param| self.get(param.name).map_or(Ok(()), |value| param.check(&value)));
+        checked.map_err(|cause| crate::Error::Param { effect: self.info().name, cause })
+    }
+
     #[doc(hidden)]
     fn strength_and_space(&self) -> (f32, Space);
     #[doc(hidden)]
@@ -171,6 +184,34 @@ impl<E: Effect> AnyEffect for E {
     }
 }
 
+/// Declares the parameters of a [`Kind::Material`], which has no formula. Its fields must include `strength`.
+macro_rules! material {
+    ($(#[doc = $doc:literal])* pub struct $Name:ident as $name:literal, faded by $strength:ident { $($fields:tt)* }) => {
+        $crate::effect! {
+            @declare $(#[doc = $doc])* [#[cfg_attr(feature = "bevy", derive(bevy_ecs::component::Component))]]
+            pub $Name $name Material $strength [] { $($fields)* }
+        }
+
+        impl $crate::AnyEffect for $Name {
+            fn boxed(&self) -> Box<dyn $crate::AnyEffect> {
+                Box::new(self.clone())
+            }
+            fn active_needs(&self) -> $crate::Needs {
+                $crate::Needs::default()
+            }
+            fn traced(&self) -> (Box<dyn $crate::effect::TracedEffect>, $crate::expr::Scalar) {
+                (Box::new(()), $crate::Params::trace(self).1)
+            }
+        }
+    };
+}
+pub(crate) use material;
+
+impl TracedEffect for () {
+    fn deform(&self, _: &mut Vertex) {}
+    fn shade(&self, _: &mut Pixel) {}
+}
+
 impl Clone for Box<dyn AnyEffect> {
     fn clone(&self) -> Self {
         self.boxed()
@@ -202,7 +243,7 @@ impl Clone for Box<dyn AnyEffect> {
 #[macro_export]
 macro_rules! effect {
     ($(#[doc = $doc:literal])* $vis:vis struct $Name:ident as $name:literal, $kind:ident in $space:ident { $($fields:tt)* }) => {
-        $crate::effect! { @declare $(#[doc = $doc])* $vis $Name $name $kind strength space {
+        $crate::effect! { @declare $(#[doc = $doc])* [] $vis $Name $name $kind strength [space] {
             $($fields)*
             /// How much of the effect is applied. At 0 it changes nothing.
             strength: f32 = 1.0 => min(0.0);
@@ -210,11 +251,12 @@ macro_rules! effect {
             space: $crate::Space = $crate::Space::$space;
         } }
     };
-    (@declare $(#[doc = $doc:literal])* $vis:vis $Name:ident $name:literal $kind:ident $strength:ident $space:ident {
+    (@declare $(#[doc = $doc:literal])* [$($attribute:tt)*] $vis:vis $Name:ident $name:literal $kind:ident $strength:ident [$($space:ident)?] {
         $($(#[doc = $field_doc:literal])* $field:ident: $Type:ty = $default:expr $(=> $($method:ident($($argument:expr),*)).+)?;)*
     }) => {
         $(#[doc = $doc])*
         #[derive(Clone, Debug, PartialEq)]
+        $($attribute)*
         $vis struct $Name {
             $($(#[doc = $field_doc])* pub $field: $Type,)*
         }
@@ -277,7 +319,7 @@ macro_rules! effect {
                     Ok(())
                 }
                 fn strength_and_space(&self) -> (f32, $crate::Space) {
-                    (self.$strength, self.$space)
+                    (self.$strength, [$(self.$space,)? $crate::Space::Object][0])
                 }
                 fn write(&self, numbers: &mut Vec<f32>) {
                     $(self.$field.write(numbers);)*

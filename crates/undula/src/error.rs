@@ -41,6 +41,14 @@ pub enum Error {
     /// A position holds NaN or infinity.
     #[error("the position of vertex {0} is not finite")]
     VertexNotFinite(usize),
+    /// The mesh has no inside and no bowl.
+    #[error(
+        "it can hold no liquid: it is neither closed nor a bowl, or is flat; close its holes, leaving at most the mouth"
+    )]
+    HoldsNothing,
+    /// The liquid's `wall` is as thick as the vessel.
+    #[error("a wall of {0} leaves no room for liquid; lower `wall`")]
+    WallTooThick(f32),
     /// Subdivision would pass [`MAX_TRIANGLES`](crate::mesh::MAX_TRIANGLES).
     #[error("edges of at most {max_edge} would take more than {limit} triangles; raise max_edge")]
     TooManyTriangles {

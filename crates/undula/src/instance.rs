@@ -109,10 +109,7 @@ impl Instance {
         self.values.extend(placement.object_from_mesh.to_cols_array());
         stack.effects.iter().for_each(|effect| effect.write(&mut self.values));
         if !self.values[first_input..].iter().all(|number| number.is_finite()) {
-            return Err(stack
-                .validate()
-                .err()
-                .map_or(Error::NotFinite, |(effect, cause)| Error::Param { effect, cause }));
+            return Err(stack.validate().err().unwrap_or(Error::NotFinite));
         }
         self.program.hoisted.run_all(&mut self.values);
         Ok(())

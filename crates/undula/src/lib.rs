@@ -29,6 +29,7 @@ mod error;
 pub mod expr;
 mod graph;
 mod instance;
+pub mod liquid;
 pub mod mesh;
 pub mod param;
 mod program;

@@ -1,7 +1,7 @@
 use std::any::Any;
 
-use crate::param::{Mover, ParamError, Survey};
-use crate::{AnyEffect, Effect, Needs};
+use crate::param::{Mover, Survey};
+use crate::{AnyEffect, Effect, Error, Needs};
 
 /// Effects that are applied in order.
 #[derive(Clone, Debug, Default)]
@@ -28,17 +28,17 @@ impl Stack {
     }
 
     /// The first effect of this type.
-    pub fn get<E: Effect>(&self) -> Option<&E> {
+    pub fn get<E: AnyEffect>(&self) -> Option<&E> {
         self.effects.iter().find_map(|effect| (effect.as_ref() as &dyn Any).downcast_ref())
     }
 
     /// The first effect of this type, to edit.
-    pub fn get_mut<E: Effect>(&mut self) -> Option<&mut E> {
+    pub fn get_mut<E: AnyEffect>(&mut self) -> Option<&mut E> {
         self.effects.iter_mut().find_map(|effect| (effect.as_mut() as &mut dyn Any).downcast_mut())
     }
 
     /// Takes out every effect of this type.
-    pub fn remove<E: Effect>(&mut self) {
+    pub fn remove<E: AnyEffect>(&mut self) {
         self.effects.retain(|effect| !(effect.as_ref() as &dyn Any).is::<E>());
     }
 
@@ -62,17 +62,8 @@ impl Stack {
         self.effects.iter_mut().for_each(|effect| effect.for_each_mover(&mut visit));
     }
 
-    /// Finds the first parameter that is outside its limits, and the name of its effect.
-    pub fn validate(&self) -> Result<(), (&'static str, ParamError)> {
-        for effect in &self.effects {
-            let info = effect.info();
-            for param in &info.params {
-                effect
-                    .get(param.name)
-                    .map_or(Ok(()), |value| param.check(&value))
-                    .map_err(|error| (info.name, error))?;
-            }
-        }
-        Ok(())
+    /// Finds the first parameter that is outside its limits.
+    pub fn validate(&self) -> Result<(), Error> {
+        self.effects.iter().try_for_each(|effect| effect.validate())
     }
 }

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec4};
+use undula::liquid::{Contents, GlassStyle, Vessel};
 use undula::mesh::{Mesh, Surface};
 use undula::param::Rgba;
 use undula::{Blending, Clock, Deformed, Instance, Mount, Placement, Program, Stack, Vertices};
 
 use crate::model::{Alpha, Material, Part, Pose};
-use crate::scene::Object;
+use crate::scene::{Object, Simulation};
 use crate::{Error, Scene};
 
 /// Meshes in world space, with normals.
@@ -38,16 +39,47 @@ pub fn bake(scene: &Scene, time: f64, only: Option<&str>) -> Result<Bake, Error>
     let chosen =
         only.map(|name| scene.find(name)).transpose()?.map_or(0..scene.objects.len(), |index| index..index + 1);
     let mut baked = Bake::default();
+    let contents = Simulation::default().at(scene, time);
     for index in chosen {
         let object = &scene.objects[index];
         let baker = Baker { object, stack: scene.stack(index, time), pose: object.pose(time), time };
-        let (parts, left_out) = baker.bake().map_err(|cause| scene.error_in(index, cause))?;
+        let (liquid, glass) = (object.liquid(time), object.glass(time));
+        let (mut parts, mut left_out) = if liquid.is_some() && glass.is_none() {
+            Default::default()
+        } else {
+            baker.bake().map_err(|cause| scene.error_in(index, cause))?
+        };
+        if let Some(glass) = glass.filter(|glass| glass.style != GlassStyle::Own && glass.strength > 0.0) {
+            parts.iter_mut().for_each(|part| {
+                part.material =
+                    Material { color: glass.color, roughness: 0.05, alpha: Alpha::Blend, ..Material::default() }
+            });
+            left_out.push("the look of glass; it gets a plain see-through material");
+        }
+        if let Some(vessel) = object.vessel.as_deref().filter(|_| liquid.is_some()) {
+            parts.splice(..0, liquid_parts(&object.name, vessel, &contents[index]));
+        }
         baked.parts.extend(parts);
         baked
             .left_out
             .extend(left_out.into_iter().map(|what| scene.error_in(index, format!("a bake cannot carry {what}"))));
     }
     Ok(baked)
+}
+
+/// The liquid in a vessel and in the air, as far as there is any. Each is a closed mesh.
+fn liquid_parts(name: &str, vessel: &Vessel, contents: &Contents) -> impl Iterator<Item = BakedPart> {
+    let mut body = contents.body(vessel);
+    let copied = body.compute_normals().into();
+    let wet = |color| Material { color, roughness: 0.1, ..Material::default() };
+    let body = BakedPart { name: format!("{name} liquid"), mesh: body, material: wet(contents.color()), copied };
+    let stream = BakedPart {
+        name: format!("{name} stream"),
+        mesh: contents.stream.mesh(),
+        material: wet(Rgba::WHITE),
+        copied: Arc::default(),
+    };
+    [body, stream].into_iter().filter(|part| !part.mesh.triangles.is_empty())
 }
 
 struct Baker<'a> {
@@ -73,7 +105,8 @@ impl Baker<'_> {
             .map(|(part, instance)| self.part(part, instance, surfaces.next()))
             .collect::<Result<Vec<_>, _>>()?;
         let losses = [
-            (program.discards(), "discarded pixels; the whole surface is kept, with alpha 0 at hidden vertices"),
+            (program.discards(), "discarded pixels exactly; all triangles are kept"),
+            (program.glows(), "an effect's glow"),
             (
                 program.shades() && baked.iter().any(|part| part.material.texture.is_some()),
                 "an effect's colours over a texture; the texture is kept",
@@ -149,6 +182,8 @@ impl Baker<'_> {
         instance.deform(&Vertices { skin: &skin, surface: surface.as_ref(), ..rest.vertices() }, out)?;
         if needs.blending != Blending::Never && colors.iter().any(|color| color.w < 1.0) {
             material.alpha = Alpha::Blend;
+        } else if bakes_colors && instance.program().discards() && material.alpha == Alpha::Opaque {
+            material.alpha = Alpha::Mask(0.5);
         }
         let mut mesh = Mesh { positions, normals, tangents, colors, influences: Vec::new(), ..rest };
         mesh.validate()?;

@@ -12,10 +12,10 @@ use undula::{Blending, Bounds, Instance, Mount, Placement};
 
 use super::Effects;
 use super::bounds::Poses;
-use super::prepare::Prepared;
 use super::rig::{EffectSource, Part, Rig, Upload, release, structure};
-use super::stale::{Ownership, Stale};
-use crate::meshes::{FactsCache, MeshFacts};
+use super::stale::Stale;
+use crate::hierarchy::Ownership;
+use crate::meshes::{FactsCache, MeshFacts, Prepared};
 use crate::problem::{Blocked, Reporter};
 use crate::render::{Compiled, EffectMaterial, EffectMaterials, Programs, Recipe, Rows};
 use crate::{Cause, maps};
@@ -63,7 +63,7 @@ pub(super) fn bind(
         let Ok((effects, old)) = roots.get_mut(root) else { continue };
         let mut rig = Rig { reported: old.as_ref().and_then(|old| old.reported.clone()), ..default() };
         let plan = effects
-            .filter(|effects| !effects.effects.is_empty())
+            .filter(|effects| !effects.effects.is_empty() && !binder.ownership.is_vessel(root))
             .map_or(Ok(Vec::new()), |effects| binder.plan(root, effects, &mut rig));
         let planned = match plan {
             Ok(planned) => planned,

@@ -3,7 +3,6 @@
 mod bind;
 mod bounds;
 mod movers;
-mod prepare;
 mod rig;
 mod stale;
 mod update;
@@ -18,12 +17,10 @@ use crate::UndulaSystems;
 use crate::render::{BindSteps, Rows};
 
 pub(crate) fn plugin(app: &mut App) {
-    let bind = (prepare::forget_changed, stale::find, bind::bind).chain().in_set(BindSteps::Claim);
+    let bind = (stale::find, bind::bind).chain().in_set(BindSteps::Claim);
     let update =
         (bounds::adopt_foreign, movers::place, update::advance, update::publish).chain().in_set(UndulaSystems::Update);
-    app.init_resource::<stale::Stale>()
-        .init_resource::<prepare::Prepared>()
-        .add_systems(PostUpdate, (bind, update).run_if(resource_exists::<Rows>));
+    app.init_resource::<stale::Stale>().add_systems(PostUpdate, (bind, update).run_if(resource_exists::<Rows>));
 }
 
 /// Effects for this entity's mesh and for all meshes below it, such as those of a glTF scene.
@@ -58,7 +55,7 @@ impl From<Stack> for Effects {
     }
 }
 
-/// Keeps this entity and its descendants out of an ancestor's [`Effects`].
+/// Keeps this entity and its descendants out of an ancestor's [`Effects`], liquid and glass.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct NoEffects;
 
@@ -101,10 +98,15 @@ impl EffectClock {
         self.clock.as_ref().map_or(0.0, Clock::time)
     }
 
+    /// How long this frame is for the object.
+    pub(crate) fn seconds(&self, time: &Time) -> f64 {
+        if self.paused { 0.0 } else { time.delta_secs_f64() * f64::from(self.scale) }
+    }
+
     /// The clock, and how far to advance it in this frame; `None` if it stands still.
     fn step(&mut self, time: &Time) -> (&mut Clock, Option<f64>) {
         let jumped = std::mem::take(&mut self.was_set) || self.clock.is_none();
-        let seconds = if self.paused { 0.0 } else { time.delta_secs_f64() * f64::from(self.scale) };
+        let seconds = self.seconds(time);
         let step = if jumped { Some(0.0) } else { Some(seconds).filter(|seconds| seconds.is_normal()) };
         (self.clock.get_or_insert_with(|| Clock::at(time.elapsed_secs_f64())), step)
     }

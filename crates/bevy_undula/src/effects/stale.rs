@@ -5,16 +5,18 @@ use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 
+use undula::liquid::{Glass, Liquid};
+
 use super::rig::{EffectSource, Rig, release, structure};
 use super::{Effects, NoEffects};
-use crate::hierarchy::Hierarchy;
+use crate::hierarchy::Ownership;
 
 /// The roots to bind again. One that waits for an asset stays here.
 #[derive(Resource, Default, Deref, DerefMut)]
 pub(super) struct Stale(EntityHashSet);
 
 type Source = MeshMaterial3d<StandardMaterial>;
-type Regrouped = Or<(Changed<ChildOf>, Added<Effects>, Added<NoEffects>)>;
+type Regrouped = Or<(Changed<ChildOf>, Added<Effects>, Added<NoEffects>, Added<Liquid>, Added<Glass>)>;
 type Redressed = Or<(Changed<Mesh3d>, Changed<Source>)>;
 
 #[derive(SystemParam)]
@@ -29,38 +31,16 @@ pub(super) struct Changes<'w, 's> {
     mesh_events: MessageReader<'w, 's, AssetEvent<Mesh>>,
 }
 
-#[derive(SystemParam)]
-pub(super) struct Ownership<'w, 's> {
-    pub(super) hierarchy: Hierarchy<'w, 's>,
-    roots: Query<'w, 's, (), With<Effects>>,
-    exempt: Query<'w, 's, (), With<NoEffects>>,
-}
-
-impl Ownership<'_, '_> {
-    fn is_border(&self, entity: Entity) -> bool {
-        self.roots.contains(entity) || self.exempt.contains(entity)
-    }
-
-    /// The nearest entity at or above this one whose effects reach it.
-    fn owner(&self, entity: Entity) -> Option<Entity> {
-        self.hierarchy.lineage(entity).find(|&above| self.is_border(above)).filter(|&above| self.roots.contains(above))
-    }
-
-    /// The entities that have the same owner as `top`, at or below it.
-    pub(super) fn members(&self, top: Entity) -> Vec<Entity> {
-        self.hierarchy.members(top, |entity| self.is_border(entity))
-    }
-}
-
 pub(super) fn find(
     mut changes: Changes,
     ownership: Ownership,
+    roots: Query<(), With<Effects>>,
     meshes: Query<(&Mesh3d, Has<Source>)>,
     sources: Query<&EffectSource>,
     mut stale: ResMut<Stale>,
     mut commands: Commands,
 ) {
-    if ownership.roots.is_empty() && changes.lost_effects.is_empty() {
+    if roots.is_empty() && changes.lost_effects.is_empty() {
         return;
     }
     for (root, effects, rig) in &changes.edited {
@@ -74,7 +54,7 @@ pub(super) fn find(
     let suspects = regrouped.iter().flat_map(|&top| ownership.members(top));
     for entity in suspects.chain(&changes.redressed).chain(changes.lost_mesh.read()) {
         let (mesh, source) = (meshes.get(entity).ok(), sources.get(entity).ok());
-        let owner = mesh.and_then(|_| ownership.owner(entity));
+        let owner = mesh.and_then(|_| ownership.nearest_border(entity)).filter(|&owner| roots.contains(owner));
         let is_bound = mesh.zip(source).is_some_and(|((mesh, has_new_material), source)| {
             owner == Some(source.root) && mesh.id() == source.drawn_mesh && !has_new_material
         });
@@ -86,8 +66,7 @@ pub(super) fn find(
         }
     }
 
-    let modified = |event: &AssetEvent<Mesh>| if let AssetEvent::Modified { id } = event { Some(*id) } else { None };
-    let modified: HashSet<_> = changes.mesh_events.read().filter_map(modified).collect();
+    let modified: HashSet<_> = changes.mesh_events.read().filter_map(crate::modified).collect();
     if !modified.is_empty() {
         stale.extend(sources.iter().filter(|source| modified.contains(&source.mesh.id())).map(|source| source.root));
     }

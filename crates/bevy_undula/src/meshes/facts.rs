@@ -8,11 +8,7 @@ use bevy::prelude::*;
 use undula::Bounds;
 
 use super::from_bevy;
-use crate::{Cause, UndulaSystems};
-
-pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<FactsCache>().add_systems(PostUpdate, forget_changed.before(UndulaSystems::Bind));
-}
+use crate::Cause;
 
 pub(crate) struct MeshFacts {
     pub(crate) bounds: Bounds,
@@ -72,7 +68,7 @@ impl FactsCache {
     }
 }
 
-fn forget_changed(mut events: MessageReader<AssetEvent<Mesh>>, mut cache: ResMut<FactsCache>) {
+pub(super) fn forget_changed(mut events: MessageReader<AssetEvent<Mesh>>, mut cache: ResMut<FactsCache>) {
     for event in events.read() {
         if let AssetEvent::Modified { id } | AssetEvent::Removed { id } = event {
             cache.0.remove(id);

@@ -1,6 +1,7 @@
 //! Bevy's meshes as Undula's, and back.
 
 mod facts;
+mod prepare;
 
 use bevy::asset::RenderAssetUsages;
 use bevy::math::Affine3A;
@@ -10,9 +11,15 @@ use bevy::prelude::*;
 use bytemuck::Pod;
 use undula::mesh::{Influence, Morph, Part, Subdivision};
 
-pub(crate) use facts::{FactsCache, MeshFacts, plugin};
+pub(crate) use facts::{FactsCache, MeshFacts};
+pub(crate) use prepare::Prepared;
 
-use crate::Cause;
+use crate::{Cause, UndulaSystems};
+
+pub(crate) fn plugin(app: &mut App) {
+    let forget = (facts::forget_changed, prepare::forget_changed).before(UndulaSystems::Bind);
+    app.init_resource::<FactsCache>().init_resource::<Prepared>().add_systems(PostUpdate, forget);
+}
 
 /// A copy of a triangle mesh with no edge longer than `max_edge`, for effects that need more vertices.
 ///

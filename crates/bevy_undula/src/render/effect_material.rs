@@ -14,12 +14,14 @@ use bevy::shader::{ShaderDefVal, ShaderRef};
 use undula::param::Pixels;
 
 use super::effect_shader::{FIRST_SURFACE_LOCATION, MAX_PIXEL_MAPS, shader_handle};
+use super::rows::{ReadsRows, follow_buffer};
 use super::{BindSteps, Compiled, Rows, SURFACE_ATTRIBUTES};
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_plugins(MaterialPlugin::<EffectMaterial>::default())
-        .init_resource::<Known>()
-        .add_systems(PostUpdate, refresh.in_set(BindSteps::Refresh).run_if(resource_exists::<Rows>));
+    app.add_plugins(MaterialPlugin::<EffectMaterial>::default()).init_resource::<Known>().add_systems(
+        PostUpdate,
+        (refresh, follow_buffer::<EffectMaterial>).chain().in_set(BindSteps::Refresh).run_if(resource_exists::<Rows>),
+    );
 }
 
 pub(crate) type EffectMaterial = ExtendedMaterial<StandardMaterial, EffectExtension>;
@@ -75,6 +77,12 @@ pub(crate) struct EffectExtension {
 impl From<&EffectExtension> for PipelineKey {
     fn from(extension: &EffectExtension) -> Self {
         extension.key
+    }
+}
+
+impl ReadsRows for EffectMaterial {
+    fn rows(&mut self) -> &mut Buffer {
+        &mut self.extension.rows
     }
 }
 
@@ -185,7 +193,7 @@ impl EffectMaterials<'_> {
 
     fn texture(&mut self, pixels: &Pixels) -> Handle<Image> {
         let known = self.known.textures.get(&pixels.digest()).and_then(|&id| self.images.get_strong_handle(id));
-        let handle = known.unwrap_or_else(|| self.images.add(crate::maps::texture(pixels)));
+        let handle = known.unwrap_or_else(|| self.images.add(crate::maps::texture(pixels, false)));
         self.known.textures.insert(pixels.digest(), handle.id());
         handle
     }
@@ -206,17 +214,13 @@ fn adapted(source: &StandardMaterial, recipe: Recipe) -> (StandardMaterial, Pipe
     (base, PipelineKey { recipe, opaque_source })
 }
 
-/// Follows edits to source materials and a grown buffer, and forgets what is no longer used.
-fn refresh(mut events: MessageReader<AssetEvent<StandardMaterial>>, mut assets: EffectMaterials, rows: Res<Rows>) {
+/// Follows edits to source materials, and forgets what is no longer used.
+fn refresh(mut events: MessageReader<AssetEvent<StandardMaterial>>, mut assets: EffectMaterials) {
     let EffectMaterials { known, materials, sources, images } = &mut assets;
-    let edited = |event: &AssetEvent<_>| if let AssetEvent::Modified { id } = event { Some(*id) } else { None };
-    let edited: HashSet<_> = events.read().filter_map(edited).collect();
+    let edited: HashSet<_> = events.read().filter_map(crate::modified).collect();
     known.textures.retain(|_, id| images.contains(*id));
     known.materials.retain(|&(source, recipe, _), &mut id| {
         let Some(mut material) = materials.get_mut(id) else { return false };
-        if material.extension.rows.id() != rows.buffer().id() {
-            material.extension.rows = rows.buffer().clone();
-        }
         if let Some(source) = sources.get(source).filter(|_| edited.contains(&source)) {
             (material.base, material.extension.key) = adapted(source, recipe);
         }

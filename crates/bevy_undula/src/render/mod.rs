@@ -2,12 +2,16 @@
 
 mod effect_material;
 mod effect_shader;
+mod glass_material;
+mod liquid_material;
 mod rows;
 
 use bevy::prelude::*;
 
 pub(crate) use effect_material::{EffectMaterial, EffectMaterials, Recipe};
 pub(crate) use effect_shader::{Compiled, Programs, SURFACE_ATTRIBUTES};
+pub(crate) use glass_material::{GlassExtension, GlassKey, GlassMaterial};
+pub(crate) use liquid_material::LiquidMaterial;
 pub(crate) use rows::{Rows, Slot};
 
 /// The steps of [`UndulaSystems::Bind`](crate::UndulaSystems::Bind).
@@ -23,7 +27,14 @@ pub(crate) enum BindSteps {
 
 pub(crate) fn plugin(app: &mut App) {
     let steps = (BindSteps::Claim, BindSteps::Grow, BindSteps::Refresh);
-    app.configure_sets(PostUpdate, steps.chain().in_set(crate::UndulaSystems::Bind))
-        .init_resource::<Programs>()
-        .add_plugins((rows::RowsPlugin, effect_material::plugin));
+    app.configure_sets(PostUpdate, steps.chain().in_set(crate::UndulaSystems::Bind));
+    // A server has no shaders, and runs only the physics.
+    if app.world().contains_resource::<Assets<Shader>>() {
+        app.init_resource::<Programs>().add_plugins((
+            rows::RowsPlugin,
+            effect_material::plugin,
+            liquid_material::plugin,
+            glass_material::plugin,
+        ));
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use bevy::render::render_resource::{Buffer, BufferDescriptor, BufferUsages};
+use bevy::render::render_resource::{Buffer, BufferDescriptor, BufferId, BufferUsages};
 use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bevy::render::{ExtractSchedule, MainWorld, RenderApp};
 
@@ -105,6 +105,22 @@ fn grow(mut rows: ResMut<Rows>, device: Res<RenderDevice>) {
     if (count * ROW_BYTES) as u64 > rows.buffer.size() {
         rows.buffer = create_buffer(&device, count.next_power_of_two());
         rows.changed = Some(0..count);
+    }
+}
+
+/// A material that binds the buffer.
+pub(super) trait ReadsRows: Asset {
+    fn rows(&mut self) -> &mut Buffer;
+}
+
+/// Binds a grown buffer in place of the old one.
+pub(super) fn follow_buffer<M: ReadsRows>(
+    mut materials: ResMut<Assets<M>>,
+    rows: Res<Rows>,
+    mut bound: Local<Option<BufferId>>,
+) {
+    if bound.replace(rows.buffer.id()) != Some(rows.buffer.id()) {
+        materials.iter_mut().for_each(|(_, material)| *material.rows() = rows.buffer.clone());
     }
 }
 

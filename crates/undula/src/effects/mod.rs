@@ -23,8 +23,3 @@ catalogue! {
     rug::Rug,
     clip::Clip,
 }
-
-/// The built-in effect of this name.
-pub fn find(name: &str) -> Option<&'static EffectInfo> {
-    catalogue().find(|info| info.name == name)
-}

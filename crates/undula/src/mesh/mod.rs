@@ -117,6 +117,13 @@ impl Mesh {
         triangle.map(|vertex| self.positions[vertex as usize])
     }
 
+    /// The volume inside a closed mesh; negative if it is inside out.
+    pub fn volume(&self) -> f64 {
+        let origin = self.positions.first().copied().unwrap_or_default();
+        let cone = |&triangle| self.corners(triangle).map(|corner| corner.as_dvec3() - origin.as_dvec3());
+        self.triangles.iter().map(cone).map(|[a, b, c]| a.dot(b.cross(c))).sum::<f64>() / 6.0
+    }
+
     /// Appends a copy of each of `vertices`.
     fn copy_vertices(&mut self, vertices: &[u32]) {
         for_each_attribute!(self, |list| if !list.is_empty() {

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::{Buckets, Mesh, Weld, for_each_attribute};
 
 /// Faces that meet at more than 40° keep a sharp edge.
-const COS_CREASE: f32 = 0.766;
+pub(super) const COS_CREASE: f32 = 0.766;
 /// Past this many faces at one point, comparing all pairs costs too much; the point is made smooth.
 const MAX_FAN: usize = 512;
 

@@ -60,8 +60,23 @@ impl Mesh {
         Self::lathe(&outline.collect::<Vec<_>>(), segments)
     }
 
+    /// Turns (radius, height) points about Y. They run down the outside; the surface is smooth except where they turn by more than 40°.
+    pub fn turned(points: &[Vec2], segments: u32) -> Self {
+        let normal = |from: usize| (points[from + 1] - points[from]).perp().normalize_or_zero();
+        let mut outline = Vec::new();
+        for (i, &point) in points.iter().enumerate() {
+            let (before, after) = (normal(i.max(1) - 1), normal(i.min(points.len() - 2)));
+            if before.dot(after) > super::normals::COS_CREASE {
+                outline.push((point, (before + after).normalize()));
+            } else {
+                outline.extend([(point, before), (point, after)]);
+            }
+        }
+        Self::lathe(&outline, segments)
+    }
+
     /// Turns an outline about Y. Each entry is a (radius, height) and its normal; they run down the outside.
-    pub fn lathe(outline: &[(Vec2, Vec2)], segments: u32) -> Self {
+    fn lathe(outline: &[(Vec2, Vec2)], segments: u32) -> Self {
         let mut lengths = vec![0.0];
         outline.windows(2).for_each(|pair| lengths.push(lengths[lengths.len() - 1] + pair[0].0.distance(pair[1].0)));
         let mut mesh = Self::grid([segments, outline.len() as u32 - 1], |column, row| {

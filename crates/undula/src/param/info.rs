@@ -14,6 +14,8 @@ pub enum ParamKind {
     Number,
     /// A whole number from 0 to 65,535.
     Whole,
+    /// On or off.
+    Flag,
     /// Three numbers.
     Vector,
     /// Three numbers, not all zero, whose length is ignored.
@@ -35,6 +37,7 @@ impl fmt::Display for ParamKind {
         f.write_str(match self {
             ParamKind::Number => "number",
             ParamKind::Whole => "whole number",
+            ParamKind::Flag => "flag",
             ParamKind::Vector => "vector",
             ParamKind::Direction => "direction",
             ParamKind::Color => "color",
@@ -113,7 +116,7 @@ impl ParamInfo {
 
     /// Whether it is a speed, which the clock adds up.
     pub fn is_rate(&self) -> bool {
-        self.unit.ends_with("/s")
+        self.unit == "rad/s"
     }
 
     /// The range in words, such as "from 0 to 1"; empty if there is none.
@@ -131,6 +134,7 @@ impl ParamInfo {
             ParamKind::Direction => "three finite numbers that are not all zero, such as [0, 1, 0]".to_owned(),
             ParamKind::Color => "a colour, such as \"#b5452f\"".to_owned(),
             ParamKind::Choice(words) => format!("one of: {}", words.join(", ")),
+            ParamKind::Flag => "true or false".to_owned(),
             ParamKind::Map => "a picture".to_owned(),
             ParamKind::Ramp => format!("a picture, or 1 to {MAX_STOPS} colour stops at rising places from 0 to 1"),
             ParamKind::Movers => format!("a list of at most {MAX_MOVERS} movers"),
@@ -148,7 +152,9 @@ impl ParamInfo {
             (ParamKind::Direction, Value::Vector(vector)) => vector.is_finite() && *vector != Vec3::ZERO,
             (ParamKind::Color, Value::Color(color)) => color.0.iter().all(|c| c.is_finite() && *c >= 0.0),
             (ParamKind::Choice(words), Value::Choice(word)) => words.contains(word),
-            (ParamKind::Map, Value::Map(_)) | (ParamKind::Ramp, Value::Ramp(Ramp::Map(_))) => true,
+            (ParamKind::Flag, Value::Flag(_))
+            | (ParamKind::Map, Value::Map(_))
+            | (ParamKind::Ramp, Value::Ramp(Ramp::Map(_))) => true,
             (ParamKind::Ramp, Value::Ramp(Ramp::Stops(stops))) => {
                 (1..=MAX_STOPS).contains(&stops.len())
                     && stops.is_sorted_by_key(|stop| stop.0)
@@ -171,10 +177,10 @@ pub fn limits_in_words(range: &RangeInclusive<f32>) -> String {
     }
 }
 
-/// The name that `typed` was most likely meant to be.
-pub fn nearest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+/// The name that `typed` was most likely meant to be, and whether it is near enough to be a slip.
+pub fn nearest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<(&'a str, bool)> {
     let typed = typed.to_lowercase();
     let likeness =
         |name: &str| strsim::normalized_damerau_levenshtein(&typed, name) + strsim::jaro_winkler(&typed, name);
-    names.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    names.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).map(|name| (name, likeness(name) > 1.55))
 }

@@ -26,6 +26,8 @@ pub enum Value {
     Unset,
     /// A number.
     Number(f32),
+    /// On or off.
+    Flag(bool),
     /// A point or direction.
     Vector(Vec3),
     /// A colour.

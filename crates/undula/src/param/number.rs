@@ -58,6 +58,20 @@ impl Param for u16 {
     }
 }
 
+/// Traced as 1 or 0.
+impl Param for bool {
+    type Traced = Scalar;
+    const KIND: ParamKind = ParamKind::Flag;
+
+    fn trace(&self) -> Scalar {
+        Scalar::input()
+    }
+    fn write(&self, numbers: &mut Vec<f32>) {
+        numbers.push(f32::from(*self));
+    }
+    converts_as!(Flag);
+}
+
 impl Param for Vec3 {
     type Traced = Vector;
     const KIND: ParamKind = ParamKind::Vector;

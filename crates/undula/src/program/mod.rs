@@ -108,6 +108,11 @@ impl Program {
         self.outputs.shades
     }
 
+    /// Whether it adds light of its own.
+    pub fn glows(&self) -> bool {
+        self.outputs.glows
+    }
+
     /// Whether it can discard pixels.
     pub fn discards(&self) -> bool {
         self.outputs.cut.is_some()

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 use super::space::Spaces;
 use super::{Mount, Pixel, Vertex};
 use crate::expr::{Matrix, Scalar, TINY, Vector, recording};
-use crate::graph::{Attribute, Axis, Id, Side};
+use crate::graph::{Attribute, Axis, Graph, Id, Mark, Math, Op, Side};
 use crate::{Space, Stack};
 
 /// The nodes that a program computes.
@@ -29,6 +29,7 @@ pub(crate) struct Outputs {
     pub(super) in_world: bool,
     pub(super) deforms: bool,
     pub(super) shades: bool,
+    pub(super) glows: bool,
     pub(super) reads_uvs: bool,
 }
 
@@ -84,6 +85,7 @@ pub(super) fn trace(stack: &Stack, mount: Mount) -> Outputs {
         in_world,
         deforms: !(vertex.object_offset.is_zero() && vertex.world_offset.is_zero()),
         shades: look != unshaded.look().map(|value| value.0),
+        glows: recording(|r| !is_only_dimmed(&r.graph, pixel.emission.x.0)),
         reads_uvs: pixel.reads_uvs || !vertex.maps.is_empty(),
         vertex_maps: vertex.maps,
     }
@@ -112,4 +114,16 @@ fn finish(vertex: &Vertex, space: Space) -> (Vector, Vector, [Scalar; 4]) {
     let normal = (bent * handedness + normal * (4.0 * TINY)).normalize();
     let [x, y, z] = stretch.times(tangent).normalize().to_array();
     (position, normal, [x, y, z, Scalar::attribute(Attribute::Tangent, 3) * handedness])
+}
+
+/// Whether a pixel's emission is only the material's own, scaled: if so, it is zero where that is.
+fn is_only_dimmed(graph: &Graph, emission: Id) -> bool {
+    let node = graph.node(emission);
+    let is_scaled = |operand: &Id| is_only_dimmed(graph, *operand);
+    match node.op {
+        Op::Mark(Mark::Provided("emission.r")) => true,
+        Op::Math(Math::Mul) => node.operands().iter().any(is_scaled),
+        Op::Math(Math::Add | Math::Sub) => node.operands().iter().all(is_scaled),
+        _ => false,
+    }
 }

@@ -3,9 +3,12 @@
 mod catalogue;
 mod clock;
 mod formulas;
+mod pouring;
 mod preparation;
 mod samples;
 mod seams;
+mod slosh;
+mod vessels;
 
 use undula::glam::{Affine3A, Vec3, Vec4};
 use undula::mesh::{Mesh, Surface};

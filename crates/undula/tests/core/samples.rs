@@ -41,6 +41,7 @@ fn value(param: &ParamInfo, round: usize, random: &mut fastrand::Rng) -> Option<
         }
         // Only the effect knows how large an unset length should be.
         (ParamKind::Number, _) => return None,
+        (ParamKind::Flag, _) => Value::Flag(random.bool()),
         (ParamKind::Whole, _) => Value::Number(f32::from(random.u16(..))),
         (ParamKind::Vector, _) => Value::Vector(vector(random) * 0.2),
         (ParamKind::Direction, _) => Value::Vector(vector(random) + Vec3::Y * 1.1),

@@ -17,7 +17,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let chosen = arguments.name.as_deref().map(undula_io::scene::effect_named).transpose().map_err(Error::msg)?;
-    let infos = chosen.map_or_else(|| undula::effects::catalogue().collect(), |info| vec![info]);
+    let infos = chosen.map_or_else(|| undula_io::scene::catalogue().collect(), |info| vec![info]);
     let text = match chosen {
         _ if arguments.json => format!("{:#}\n", json!(infos.into_iter().map(effect_json).collect::<Vec<_>>())),
         Some(info) => described(info)?,
@@ -75,6 +75,7 @@ fn value_json(value: &Value) -> serde_json::Value {
         Value::Number(number) => number_json(*number),
         Value::Vector(vector) => json!(vector.to_array().map(number_json)),
         Value::Color(color) => json!(color.to_hex_text()),
+        Value::Flag(flag) => json!(flag),
         Value::Choice(word) => json!(word),
         Value::Ramp(Ramp::Stops(stops)) => {
             stops.iter().map(|(place, color)| json!([number_json(*place), color.to_hex_text()])).collect()

@@ -8,7 +8,8 @@ use bevy::camera::visibility::NoFrustumCulling;
 use bevy::mesh::morph::{MAX_MORPH_WEIGHTS, MeshMorphWeights};
 use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
 use bevy::prelude::*;
-use bevy_undula::{EffectClock, Effects};
+use bevy_undula::{EffectClock, Effects, Liquid, LiquidState};
+use undula::liquid::Contents;
 use undula_io::Scene;
 use undula_io::model::{self, Material};
 use undula_io::scene::Object;
@@ -64,6 +65,7 @@ impl Actor {
         scene: &Scene,
         index: usize,
         time: f64,
+        contents: Contents,
         textures: &mut Textures,
     ) -> Result<()> {
         let object = &scene.objects[index];
@@ -75,6 +77,12 @@ impl Actor {
             effects,
             EffectClock::paused_at(time),
         ));
+        let mut root = world.entity_mut(self.root);
+        match object.liquid(time).zip(object.vessel.clone()) {
+            Some((liquid, vessel)) => root.insert((liquid, LiquidState::driven(vessel, contents, time))),
+            None => root.remove::<Liquid>(),
+        };
+        object.glass(time).into_iter().for_each(|glass| _ = root.insert(glass));
         for (&entity, node) in self.nodes.iter().zip(&pose.nodes) {
             world.entity_mut(entity).insert(Transform {
                 translation: node.translation,

@@ -14,6 +14,7 @@ use bevy::prelude::*;
 use bevy::winit::WinitPlugin;
 use bevy_undula::headless::Headless;
 use undula_io::Scene;
+use undula_io::scene::Simulation;
 
 use actor::Actor;
 use framing::Framing;
@@ -49,6 +50,7 @@ pub struct Stage<'a> {
     scene: &'a Scene,
     framing: Framing,
     actors: Vec<Actor>,
+    simulation: Simulation,
     textures: Textures,
     camera: Entity,
     sun: Entity,
@@ -65,14 +67,25 @@ impl<'a> Stage<'a> {
         let actors = scene.objects.iter().map(|object| Actor::spawn(world, object)).collect();
         let camera = camera::spawn(world, &scene.view, target.clone(), environment.clone());
         let (sun, ground) = (world.spawn(OnStage).id(), ground::spawn(world, &scene.view, &framing));
-        Ok(Stage { app, scene, framing, actors, textures: default(), camera, sun, ground, target })
+        Ok(Stage {
+            app,
+            scene,
+            framing,
+            actors,
+            simulation: default(),
+            textures: default(),
+            camera,
+            sun,
+            ground,
+            target,
+        })
     }
 
     /// The RGBA bytes of the scene at `time`. They do not depend on what was drawn before.
     pub fn draw(&mut self, time: f64) -> Result<Vec<u8>> {
         let (world, view) = (self.app.world_mut(), &self.scene.view);
-        for (index, actor) in self.actors.iter_mut().enumerate() {
-            actor.set(world, self.scene, index, time, &mut self.textures)?;
+        for ((index, actor), contents) in self.actors.iter_mut().enumerate().zip(self.simulation.at(self.scene, time)) {
+            actor.set(world, self.scene, index, time, contents, &mut self.textures)?;
         }
         let eye = self.framing.eye(view, time);
         camera::set(world.entity_mut(self.camera), view, &self.framing, eye, time);

@@ -3,6 +3,7 @@
 mod noise;
 mod pictures;
 mod shapes;
+mod vessels;
 
 use crate::model::{Material, Model, Part, Picture};
 
@@ -10,8 +11,20 @@ macro_rules! scenes {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../scenes/", $name, ".toml")))),*] };
 }
 
-const SCENES: &[(&str, &str)] =
-    scenes!["wave", "rug", "explosion", "snow", "extrude", "manual_wave", "clip", "vertex_color"];
+const SCENES: &[(&str, &str)] = scenes![
+    "liquid",
+    "glass",
+    "shelf",
+    "pouring",
+    "wave",
+    "rug",
+    "explosion",
+    "snow",
+    "extrude",
+    "manual_wave",
+    "clip",
+    "vertex_color"
+];
 
 fn named<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)

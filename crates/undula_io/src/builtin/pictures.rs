@@ -8,7 +8,8 @@ use super::noise;
 
 type Entry = (&'static str, fn() -> DynamicImage);
 
-pub(super) const ALL: &[Entry] = &[("checker", checker), ("rug", rug), ("wood", wood), ("flag", flag), ("ribs", ribs)];
+pub(super) const ALL: &[Entry] =
+    &[("checker", checker), ("rug", rug), ("wood", wood), ("flag", flag), ("label", label), ("ribs", ribs)];
 
 /// The middle of each texel of a square picture, row by row.
 fn texels(side: u32) -> impl Iterator<Item = Vec2> + Clone {
@@ -104,6 +105,26 @@ fn flag() -> DynamicImage {
         })
     };
     painted(512, texels(512).map(color))
+}
+
+/// For the bottle: a foil at the top, and a paper label with a sun over vineyard rows.
+fn label() -> DynamicImage {
+    let [paper, wine, gold] = [0xefe6cf, 0x5e1020, 0xc9a24d].map(Rgba::hex);
+    let color = |uv: Vec2| {
+        // Square units on the bottle's body, from the label's middle.
+        let p = (uv - Vec2::new(0.5, 0.675)) * Vec2::new(0.84, 1.15);
+        let line = |distance: f32, width: f32| ((width - distance.abs()) * 900.0 + 0.5).clamp(0.0, 1.0);
+        let hill = p.y - 0.012 - 0.014 * (p.x * 30.0).sin();
+        let land = if hill > 0.0 {
+            wine.mix(paper, line((p.x / (p.y + 0.05) * 2.2).rem_euclid(1.0) * 0.02 - 0.01, 0.0015))
+        } else {
+            paper.mix(gold, line((p - Vec2::new(0.012, -0.014)).length(), 0.03))
+        };
+        let badge = paper.mix(land, line(p.length(), 0.066)).mix(gold, line(p.length() - 0.073, 0.002));
+        let framed = badge.mix(wine, line(p.y.abs() - 0.118, 0.005)).mix(gold, line(p.y.abs() - 0.105, 0.0015));
+        if uv.y < 0.3 { wine.mix(gold, line(uv.y - 0.165, 0.004)) } else { framed }
+    };
+    painted(1024, texels(1024).map(color))
 }
 
 /// A height map: twisted ribs that fade out at the top and the bottom, in 16 bits.

@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use undula::mesh::Mesh;
 use undula::param::Rgba;
 
-use super::noise;
+use super::{noise, vessels};
 
 type Shape = (&'static str, fn() -> Mesh);
 
@@ -14,6 +14,11 @@ pub(super) const ALL: &[Shape] = &[
     ("sphere", || Mesh::sphere(48)),
     ("cylinder", || Mesh::cylinder(64)),
     ("torus", || Mesh::torus(96)),
+    ("bottle", || fitted(vessels::bottle())),
+    ("flask", || fitted(vessels::flask())),
+    ("potion", || fitted(vessels::potion())),
+    ("wine_glass", || fitted(vessels::wine_glass())),
+    ("tumbler", || fitted(vessels::tumbler())),
     ("rock", rock),
     ("knot", knot),
 ];

@@ -137,19 +137,21 @@ impl Model {
         }))
     }
 
+    /// Its meshes where they lie at rest; skinned ones where their first joint puts them.
+    pub fn parts_at_rest(&self) -> Vec<undula::mesh::Part<'_>> {
+        let pose = self.pose(None, 0.0);
+        let first_joint =
+            |part: &Part| self.skins[part.skin?].joints.first().map(|&(node, bind)| pose.transforms[node] * bind);
+        let placed = |part: &Part| first_joint(part).unwrap_or(pose.transforms[part.node]);
+        self.parts.iter().map(|part| undula::mesh::Part { mesh: &part.mesh, object_from_mesh: placed(part) }).collect()
+    }
+
     /// Splits edges that are longer than `max_edge` once the model at rest is scaled by `scale`.
     ///
     /// With a `budget`, the length is raised until no more than that many triangles are added.
     pub fn subdivide(&mut self, mut max_edge: f32, scale: Vec3, budget: Option<usize>) -> Result<(), undula::Error> {
-        let (pose, before) = (self.pose(None, 0.0), self.triangle_count());
-        let first_joint =
-            |part: &Part| self.skins[part.skin?].joints.first().map(|&(node, bind)| pose.transforms[node] * bind);
-        let placed = |part| Affine3A::from_scale(scale) * first_joint(part).unwrap_or(pose.transforms[part.node]);
-        let parts: Vec<_> = self
-            .parts
-            .iter()
-            .map(|part| undula::mesh::Part { mesh: &part.mesh, object_from_mesh: placed(part) })
-            .collect();
+        let (mut parts, before) = (self.parts_at_rest(), self.triangle_count());
+        parts.iter_mut().for_each(|part| part.object_from_mesh = Affine3A::from_scale(scale) * part.object_from_mesh);
         let is_fine = |part: &undula::mesh::Part| {
             let is_short =
                 |edge: Vec3| part.object_from_mesh.transform_vector3(edge).length_squared() <= max_edge * max_edge;

@@ -14,12 +14,21 @@ use crate::model::Model;
 /// The endings of the files that [`model`] reads.
 pub const MODEL_EXTENSIONS: [&str; 5] = ["glb", "gltf", "obj", "ply", "stl"];
 
-/// Reads a model. What it had to do without, such as a missing texture, is added to `warnings`.
-pub fn model(path: &Path, warnings: &mut Vec<Error>) -> Result<Model, Error> {
+/// What came up while reading a model.
+#[derive(Debug, Default)]
+pub struct Notes {
+    /// What it had to do without, such as a missing texture.
+    pub warnings: Vec<Error>,
+    /// The other files that it named.
+    pub files: Vec<std::path::PathBuf>,
+}
+
+/// Reads a model.
+pub fn model(path: &Path, notes: &mut Notes) -> Result<Model, Error> {
     let bytes = bytes(path)?;
     let read = match crate::extension(path).as_str() {
-        "glb" | "gltf" => gltf::read(&bytes, path, warnings),
-        "obj" => obj::read(&bytes, path, warnings),
+        "glb" | "gltf" => gltf::read(&bytes, path, notes),
+        "obj" => obj::read(&bytes, path, notes),
         "ply" => ply::read(&bytes),
         "stl" => stl::read(bytes),
         _ => Err(format!("a model's name must end in one of: {}", MODEL_EXTENSIONS.join(", ")).into()),

@@ -6,28 +6,28 @@ use undula::mesh::Mesh;
 use undula::param::Rgba;
 
 use super::polygon::triangulate;
-use super::{beside, without_mark};
+use super::{Notes, beside, without_mark};
 use crate::Error;
 use crate::error::Fault;
 use crate::model::{Alpha, Material, Model, Part, Picture};
 
-pub(super) fn read(bytes: &[u8], path: &Path, warnings: &mut Vec<Error>) -> Result<Model, Fault> {
-    let library_warnings = RefCell::new(Vec::new());
+pub(super) fn read(bytes: &[u8], path: &Path, notes: &mut Notes) -> Result<Model, Fault> {
+    let noted = RefCell::new(&mut *notes);
     let load_library = |name: &Path| {
         let library = beside(path, &name.to_string_lossy());
+        noted.borrow_mut().files.push(library.clone());
         let parse = |bytes: Vec<u8>| {
             tobj::load_mtl_buf(&mut as_text(&bytes).as_bytes()).map_err(|error| Error::in_file(&library, error))
         };
         super::bytes(&library).and_then(parse).or_else(|error| {
-            library_warnings.borrow_mut().push(error);
+            noted.borrow_mut().warnings.push(error);
             Ok(Default::default())
         })
     };
     let options =
         tobj::LoadOptions { single_index: true, ignore_points: true, ignore_lines: true, ..Default::default() };
     let (groups, materials) = tobj::load_obj_buf(&mut as_text(bytes).as_bytes(), &options, load_library)?;
-    warnings.extend(library_warnings.take());
-    let materials: Vec<Material> = materials?.iter().map(|source| material(source, path, warnings)).collect();
+    let materials: Vec<Material> = materials?.iter().map(|source| material(source, path, notes)).collect();
     let part = |group: tobj::Model| {
         let mesh = mesh(&group.mesh);
         let material = group
@@ -70,8 +70,11 @@ fn mesh(source: &tobj::Mesh) -> Mesh {
     }
 }
 
-fn material(source: &tobj::Material, path: &Path, warnings: &mut Vec<Error>) -> Material {
-    let open = |name: &String| Picture::open(&beside(path, name)).map_err(|error| warnings.push(error)).ok();
+fn material(source: &tobj::Material, path: &Path, notes: &mut Notes) -> Material {
+    let open = |name: &String| {
+        notes.files.push(beside(path, name));
+        Picture::open(&beside(path, name)).map_err(|error| notes.warnings.push(error)).ok()
+    };
     let texture = source.diffuse_texture.as_ref().and_then(open).map(Into::into);
     // As in Blender, a texture replaces the diffuse colour, which exporters leave at anything.
     let [r, g, b] = source.diffuse.filter(|_| texture.is_none()).unwrap_or([1.0; 3]);

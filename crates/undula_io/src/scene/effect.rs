@@ -26,13 +26,18 @@ impl KeyedEffect {
         effect
     }
 
+    pub(super) fn is_material(&self) -> bool {
+        self.base.info().kind == undula::Kind::Material
+    }
+
     pub(super) fn key_times(&self) -> impl Iterator<Item = f64> {
         self.tracks.iter().flat_map(|(_, track)| track.times())
     }
 
     /// Reads the parameters in `table`. `objects` are the names that movers can have.
     pub(super) fn read(info: &'static EffectInfo, table: Item, objects: &[&str]) -> Result<Self, Error> {
-        let allowed: Vec<&str> = info.params.iter().map(|param| param.name).chain(["type"]).collect();
+        let allowed: Vec<&str> =
+            info.params.iter().map(|param| param.name).chain(table.source.is_file().then_some("type")).collect();
         let table = table.table(&allowed)?;
         let mut effect = KeyedEffect { base: (info.create)(), tracks: Vec::new() };
         for param in &info.params {
@@ -52,6 +57,9 @@ impl KeyedEffect {
                             && param.kind != ParamKind::Whole
                     }
                 };
+                if info.name == "liquid" && param.name == "wall" {
+                    return Err(item.error("`wall` cannot be keyed: it shapes the vessel"));
+                }
                 if !track.keys.iter().all(can_blend) {
                     return Err(item.error(format!(
                         "`{}` cannot be keyed: only numbers, vectors, colours and ramps of equal length blend",
@@ -67,8 +75,12 @@ impl KeyedEffect {
 
 /// The effect that a `type` names, or the words for why there is none.
 pub fn effect_named(name: &str) -> Result<&'static EffectInfo, String> {
-    undula::effects::find(name)
-        .ok_or_else(|| unknown("effect", name, undula::effects::catalogue().map(|info| info.name)))
+    catalogue().find(|info| info.name == name).ok_or_else(|| unknown("effect", name, catalogue().map(|info| info.name)))
+}
+
+/// All that a `type` can name.
+pub fn catalogue() -> impl Iterator<Item = &'static EffectInfo> + Clone {
+    undula::effects::catalogue().chain(undula::liquid::catalogue())
 }
 
 fn value(param: &ParamInfo, item: Item, objects: &[&str]) -> Result<Value, Error> {
@@ -77,6 +89,7 @@ fn value(param: &ParamInfo, item: Item, objects: &[&str]) -> Result<Value, Error
     Ok(match param.kind {
         ParamKind::Number | ParamKind::Whole => Value::Number(item.as_number().ok_or_else(invalid)? as f32),
         ParamKind::Vector | ParamKind::Direction => Value::Vector(item.as_numbers().ok_or_else(invalid)?.into()),
+        ParamKind::Flag => Value::Flag(item.flag()?),
         ParamKind::Color => Value::Color(item.color()?),
         ParamKind::Choice(words) => Value::Choice(item.choice(words.iter().copied())?),
         ParamKind::Map => Value::Map(map()?),

@@ -5,8 +5,8 @@ use std::path::Path;
 use super::effect::{KeyedEffect, effect_named};
 use super::syntax::{Item, Source, unknown};
 use super::view::default_ground;
-use super::{MaxEdge, Object, Scene, View};
-use crate::read::{self, MODEL_EXTENSIONS};
+use super::{MaxEdge, Object, Scene, Track, View};
+use crate::read::{self, MODEL_EXTENSIONS, Notes};
 use crate::{Error, builtin};
 
 /// What the command line changes about every object of its input.
@@ -52,7 +52,9 @@ impl Scene {
     fn of_model(path: &Path) -> Result<Self, Error> {
         let mut scene = Scene::empty(path, View { ground: Some(default_ground()), ..View::default() });
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        scene.objects.push(Object::new(name, read::model(path, &mut scene.warnings)?, MaxEdge::Auto));
+        let mut notes = Notes::default();
+        scene.objects.push(Object::new(name, read::model(path, &mut notes)?, MaxEdge::Auto));
+        scene.take(notes);
         Ok(scene)
     }
 
@@ -60,9 +62,12 @@ impl Scene {
         let source = Source { label: path.display().to_string(), path, text, files: Default::default() };
         let value = source.parse()?;
         let file = Item { source: &source, key: "", value: &value };
-        let file = file.table(&["duration", "background", "ground", "ground_height", "camera", "light", "object"])?;
+        let file =
+            file.table(&["duration", "background", "ground", "ground_height", "gravity", "camera", "light", "object"])?;
         let mut scene = Scene::empty(path, View::read(file)?);
         scene.duration = file.read("duration", |item| item.positive().map(|_| item.as_number()))?.flatten();
+
+        scene.gravity = file.keyed("gravity", Item::vector)?.unwrap_or(scene.gravity);
 
         let tables = file.tables("object", "object")?;
         if tables.is_empty() {
@@ -81,14 +86,28 @@ impl Scene {
         }
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
         for (index, table) in tables.into_iter().enumerate() {
-            scene.objects.push(Object::read(table, index, &names, &mut scene.warnings)?);
+            let mut notes = Notes::default();
+            scene.objects.push(Object::read(table, index, &names, &mut notes)?);
+            scene.take(notes);
         }
         scene.inputs.extend(source.files.take());
         Ok(scene)
     }
 
     fn empty(path: &Path, view: View) -> Self {
-        Scene { objects: Vec::new(), view, warnings: Vec::new(), inputs: vec![path.to_owned()], duration: None }
+        Scene {
+            objects: Vec::new(),
+            view,
+            warnings: Vec::new(),
+            inputs: vec![path.to_owned()],
+            duration: None,
+            gravity: Track::constant(undula::liquid::EARTH_GRAVITY),
+        }
+    }
+
+    fn take(&mut self, notes: Notes) {
+        self.warnings.extend(notes.warnings);
+        self.inputs.extend(notes.files);
     }
 
     fn finished(mut self, options: &Options) -> Result<Self, Error> {
@@ -100,8 +119,17 @@ impl Scene {
                 object.play(name).map_err(|cause| Error::in_file(&self.inputs[0], cause))?;
             }
         }
-        (0..self.objects.len())
-            .try_for_each(|index| self.subdivide(index).map_err(|cause| self.error_in(index, cause)))?;
+        if let Some(name) = options
+            .animation
+            .as_ref()
+            .filter(|name| *name != "off" && self.objects.iter().all(|object| object.model.animations.is_empty()))
+        {
+            return Err(Error::in_file(&self.inputs[0], format!("it has no animations, so `{name}` cannot be played")));
+        }
+        for index in 0..self.objects.len() {
+            self.objects[index].find_vessel().map_err(|cause| self.error_in(index, cause))?;
+            self.subdivide(index).map_err(|cause| self.error_in(index, cause))?;
+        }
         Ok(self)
     }
 
@@ -109,9 +137,18 @@ impl Scene {
     fn read_option(&mut self, option: &str) -> Result<KeyedEffect, Error> {
         let (name, params) = option.split_once(':').unwrap_or((option, ""));
         let (label, text) = (format!("-e '{option}'"), format!("{{{params}}}"));
+        let malformed = |cause: &str| {
+            Error::at(
+                format!("-e '{option}'"),
+                format!("{cause}; write it as in -e 'wave: amplitude=0.2, color_a=\"#ff8000\"'"),
+            )
+        };
+        if name.contains('=') {
+            return Err(malformed("a colon must follow the effect's name"));
+        }
         let info = effect_named(name.trim()).map_err(|cause| Error::at(&label, cause))?;
         let source = Source { label, path: Path::new(""), text: &text, files: Default::default() };
-        let value = source.parse_value()?;
+        let value = source.parse_value().map_err(|error| malformed(&error.cause))?;
         let names: Vec<&str> = self.objects.iter().map(|object| object.name.as_str()).collect();
         let effect = KeyedEffect::read(info, Item { source: &source, key: "", value: &value }, &names)?;
         self.inputs.extend(source.files.take());

@@ -3,6 +3,7 @@
 mod effect;
 mod load;
 mod object;
+mod simulation;
 mod syntax;
 mod track;
 mod view;
@@ -16,9 +17,10 @@ use glam::Vec3;
 use undula::param::{Mover, Value};
 use undula::{Bounds, Instance, Mount, Placement, Program, Stack};
 
-pub use effect::effect_named;
+pub use effect::{catalogue, effect_named};
 pub use load::Options;
 pub use object::{MaxEdge, Object};
+pub use simulation::Simulation;
 pub use track::{Blend, Track};
 pub use view::View;
 
@@ -41,6 +43,7 @@ pub struct Scene {
     /// The input, then the files that it named.
     pub inputs: Vec<PathBuf>,
     duration: Option<f64>,
+    gravity: Track<Vec3>,
 }
 
 impl Scene {
@@ -55,7 +58,7 @@ impl Scene {
                 .info()
                 .params
                 .iter()
-                .filter(|param| param.unit == "rad/s")
+                .filter(|param| param.is_rate())
                 .map(|param| effect.base.get(param.name));
             speeds.map(|speed| if let Some(Value::Number(speed)) = speed { TAU / f64::from(speed.abs()) } else { 0.0 })
         });
@@ -68,9 +71,16 @@ impl Scene {
             .unwrap_or(2.0)
     }
 
-    /// The effects of an object at `time`, for a clock that is set to `time`.
+    /// The effects of an object, but for liquid and glass, at `time`, for a clock that is set to `time`.
     pub fn stack(&self, object: usize, time: f64) -> Stack {
-        let mut stack = Stack { effects: self.objects[object].effects.iter().map(|effect| effect.at(time)).collect() };
+        let mut stack = Stack {
+            effects: self.objects[object]
+                .effects
+                .iter()
+                .filter(|effect| !effect.is_material())
+                .map(|effect| effect.at(time))
+                .collect(),
+        };
         stack.for_each_mover(|mover| {
             if let Some(followed) = mover.follows.and_then(|index| self.objects.get(index as usize)) {
                 *mover = Mover::around(followed.bounds, followed.transform(time));
@@ -111,7 +121,7 @@ impl Scene {
     }
 
     fn key_times(&self) -> impl Iterator<Item = f64> {
-        self.objects.iter().flat_map(Object::key_times).chain(self.view.key_times())
+        self.objects.iter().flat_map(Object::key_times).chain(self.view.key_times()).chain(self.gravity.times())
     }
 
     /// Visits an object's effects at times spread over the animation.

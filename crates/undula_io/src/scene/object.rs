@@ -1,13 +1,19 @@
 //! One object of a scene.
 
+use std::any::Any;
+use std::sync::Arc;
+
 use glam::{Affine2, Affine3A, EulerRot, Quat, Vec2, Vec3};
 use undula::Bounds;
+use undula::liquid::{Glass, Liquid, Vessel};
 use undula::param::Rgba;
 
 use super::effect::{KeyedEffect, effect_named};
 use super::syntax::{Item, unknown};
 use super::track::Track;
+use crate::error::Fault;
 use crate::model::{Alpha, Material, Model, Part, Picture, Pose};
+use crate::read::Notes;
 use crate::{Error, builtin};
 
 const KEYS: [&str; 17] = [
@@ -69,6 +75,8 @@ pub struct Object {
     pub bounds: Bounds,
     /// Which of the model's animations plays.
     pub animation: Option<usize>,
+    /// Where its liquid can be, if it has any.
+    pub vessel: Option<Arc<Vessel>>,
     pub(super) effects: Vec<KeyedEffect>,
     pub(super) max_edge: MaxEdge,
     position: Track<Vec3>,
@@ -97,6 +105,7 @@ impl Object {
             bounds: model.bounds(&model.pose(None, 0.0)),
             animation: (!model.animations.is_empty()).then_some(0),
             model,
+            vessel: None,
             effects: Vec::new(),
             max_edge,
             position: Track::constant(Vec3::ZERO),
@@ -116,6 +125,44 @@ impl Object {
     pub fn transform(&self, time: f64) -> Affine3A {
         let (scale, rotation, position) = self.placing(time);
         Affine3A::from_scale_rotation_translation(scale, rotation, position)
+    }
+
+    /// Its liquid at `time`, unless it has none or that is turned off.
+    pub fn liquid(&self, time: f64) -> Option<Liquid> {
+        self.material_effect(time).filter(|liquid: &Liquid| liquid.strength > 0.0)
+    }
+
+    /// Its glass at `time`.
+    pub fn glass(&self, time: f64) -> Option<Glass> {
+        self.material_effect(time)
+    }
+
+    fn material_effect<T: Any>(&self, time: f64) -> Option<T> {
+        let effect = self.effects.iter().find(|effect| (effect.base.as_ref() as &dyn Any).is::<T>())?;
+        (effect.at(time) as Box<dyn Any>).downcast().ok().map(|effect| *effect)
+    }
+
+    pub(super) fn jumps_within(&self, from: f64, to: f64) -> bool {
+        [&self.position, &self.rotation, &self.scale].iter().any(|track| track.jumps_within(from, to))
+    }
+
+    /// Finds its cavity, if it has liquid.
+    pub(super) fn find_vessel(&mut self) -> Result<(), Fault> {
+        let mut materials: Vec<&str> =
+            self.effects.iter().filter(|effect| effect.is_material()).map(|effect| effect.base.info().name).collect();
+        materials.sort_unstable();
+        materials.dedup();
+        if !materials.is_empty() && materials.len() != self.effects.len() {
+            return Err(
+                "a vessel takes one `liquid`, one `glass` and no other effect; put the others on another object".into(),
+            );
+        }
+        if let Some(liquid) = self.material_effect::<Liquid>(0.0) {
+            // The cavity is rigid, so the model must be.
+            self.animation = None;
+            self.vessel = Some(Arc::new(Vessel::new(&self.model.parts_at_rest(), &liquid)?));
+        }
+        Ok(())
     }
 
     /// Its model's nodes at `time`.
@@ -165,18 +212,18 @@ impl Object {
     }
 
     /// Reads `[[object]]` number `index` of those called `names`.
-    pub(super) fn read(table: Item, index: usize, names: &[&str], warnings: &mut Vec<Error>) -> Result<Self, Error> {
+    pub(super) fn read(table: Item, index: usize, names: &[&str], notes: &mut Notes) -> Result<Self, Error> {
         let table = table.table(&KEYS)?;
         let (model, max_edge) = match (table.get("shape"), table.get("model")) {
             (Some(shape), None) => (builtin::shape(shape.choice(builtin::shape_names())?), MaxEdge::Auto),
             (None, Some(model)) => {
-                (Some(crate::read::model(&model.file()?, warnings).map_err(|error| model.error(error))?), MaxEdge::Off)
+                (Some(crate::read::model(&model.file()?, notes).map_err(|error| model.error(error))?), MaxEdge::Off)
             }
             _ => (None, MaxEdge::Off),
         };
         let mut object = Object::new(
             names[index].to_owned(),
-            model.ok_or_else(|| table.error("an object needs either a `shape` or a `model`"))?,
+            model.ok_or_else(|| table.error("an object needs either a `shape` or a `model`, and not both"))?,
             max_edge,
         );
         let edge = |item: Item| {

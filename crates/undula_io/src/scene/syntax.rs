@@ -35,12 +35,16 @@ impl<'a> Source<'a> {
         DeValue::parse(self.text).map_err(|error| self.syntax_error(&error))
     }
 
+    pub(super) fn is_file(&self) -> bool {
+        !self.path.as_os_str().is_empty()
+    }
+
     fn syntax_error(&self, error: &toml::de::Error) -> Error {
         self.error(error.span().map_or(0, |span| span.start), error.message())
     }
 
     fn error(&self, offset: usize, cause: impl Display) -> Error {
-        if self.path.as_os_str().is_empty() {
+        if !self.is_file() {
             return Error::at(&self.label, cause);
         }
         let line = 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
@@ -58,8 +62,14 @@ pub(super) struct Item<'a> {
 
 /// The words for a name that is not among `names`.
 pub(super) fn unknown<'n>(what: &str, typed: &str, names: impl IntoIterator<Item = &'n str>) -> String {
-    let hint = nearest_name(typed, names).map(|name| format!("; did you mean `{name}`?"));
-    format!("unknown {what} `{typed}`{}", hint.unwrap_or_default())
+    let names: Vec<&str> = names.into_iter().collect();
+    match nearest_name(typed, names.iter().copied()) {
+        Some((name, true)) => format!("unknown {what} `{typed}`; did you mean `{name}`?"),
+        Some((name, false)) if !name.is_empty() => {
+            format!("unknown {what} `{typed}`; the nearest is `{name}`, of: {}", names.join(", "))
+        }
+        _ => format!("unknown {what} `{typed}`"),
+    }
 }
 
 impl<'a> Item<'a> {
@@ -123,12 +133,7 @@ impl<'a> Item<'a> {
     /// One of `words`.
     pub(super) fn choice<'w>(self, words: impl IntoIterator<Item = &'w str> + Clone) -> Result<&'w str, Error> {
         let typed = self.text()?;
-        let all = || words.clone().into_iter().collect::<Vec<_>>().join(", ");
-        words
-            .clone()
-            .into_iter()
-            .find(|word| *word == typed)
-            .ok_or_else(|| self.error(format!("{} (one of: {})", unknown(self.key, typed, words.clone()), all())))
+        words.clone().into_iter().find(|word| *word == typed).ok_or_else(|| self.error(unknown(self.key, typed, words)))
     }
 
     pub(super) fn as_flag(self) -> Option<bool> {

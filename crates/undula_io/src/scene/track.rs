@@ -35,6 +35,12 @@ impl<T: Blend> Track<T> {
         }
     }
 
+    /// Whether it jumps after `from` and up to `to`, by two keys at one time.
+    pub(crate) fn jumps_within(&self, from: f64, to: f64) -> bool {
+        let later = &self.keys[self.keys.partition_point(|key| key.0 <= from)..];
+        later.windows(2).take_while(|pair| pair[0].0 <= to).any(|pair| pair[0].0 == pair[1].0)
+    }
+
     /// The keys' times.
     pub fn times(&self) -> impl Iterator<Item = f64> {
         self.keys.iter().map(|key| key.0)

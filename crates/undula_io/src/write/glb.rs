@@ -30,8 +30,11 @@ struct Document {
 pub(super) fn write(parts: &[BakedPart], out: &mut impl Write) -> Result<(), Fault> {
     let mut document = Document::default();
     let nodes = parts.iter().map(|part| document.part(part)).collect::<Result<Vec<_>, _>>()?;
-    document.push("scenes", json!({ "nodes": nodes }));
-    document.push("buffers", json!({ "byteLength": document.bytes.len() }));
+    // The format allows no empty list, and an empty vessel bakes to nothing.
+    document.push("scenes", if nodes.is_empty() { json!({}) } else { json!({ "nodes": nodes }) });
+    if !nodes.is_empty() {
+        document.push("buffers", json!({ "byteLength": document.bytes.len() }));
+    }
     let mut root = json!(document.lists);
     root["asset"] = json!({ "version": "2.0", "generator": "Undula" });
     root["scene"] = json!(0);
@@ -42,7 +45,8 @@ pub(super) fn write(parts: &[BakedPart], out: &mut impl Write) -> Result<(), Fau
     let length = u32::try_from(28 + text.len().next_multiple_of(4) + document.bytes.len())
         .map_err(|_| "a GLB file holds at most 4 GB")?;
     let header = gltf::binary::Header { magic: *b"glTF", version: 2, length };
-    Ok(gltf::Glb { header, json: text.into(), bin: Some(document.bytes.into()) }.to_writer(out)?)
+    Ok(gltf::Glb { header, json: text.into(), bin: (!nodes.is_empty()).then(|| document.bytes.into()) }
+        .to_writer(out)?)
 }
 
 impl Document {

@@ -60,12 +60,12 @@ pub(super) fn ply(mut parts: Vec<BakedPart>, out: &mut impl Write) -> Result<()>
 
 pub(super) fn obj(parts: &[BakedPart], out: &mut impl Write) -> Result<()> {
     let (mut first, mut first_uv) = (1, 1);
-    for BakedPart { name, mesh, .. } in parts {
+    for BakedPart { name, mesh, material, .. } in parts {
         // A line break in a name would start a statement, and a backslash would swallow one.
         writeln!(out, "o {}", name.replace(|c: char| c.is_control() || c == '\\', "_"))?;
         for (i, position) in mesh.positions.iter().enumerate() {
             write!(out, "v {} {} {}", position.x, position.y, position.z)?;
-            match mesh.colors.get(i).map(|&color| Rgba(color.into()).to_srgb()) {
+            match mesh.colors.get(i).map(|&color| Rgba((color * Vec4::from(material.color.0)).into()).to_srgb()) {
                 Some([r, g, b, _]) => writeln!(out, " {r} {g} {b}")?,
                 None => writeln!(out)?,
             }

@@ -13,7 +13,6 @@ use base64::Engine;
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 use undula::mesh::MAX_TRIANGLES;
 
-use crate::Error;
 use crate::error::Fault;
 use crate::model::{Animation, Channel, Interpolation, Material, Model, Node, Part, Property, Skin};
 
@@ -29,9 +28,16 @@ struct Document<'a> {
     buffers: Vec<Vec<u8>>,
 }
 
-pub(super) fn read(bytes: &[u8], path: &Path, warnings: &mut Vec<Error>) -> Result<Model, Fault> {
+pub(super) fn read(bytes: &[u8], path: &Path, notes: &mut super::Notes) -> Result<Model, Fault> {
     let document = Document::open(bytes, path)?;
-    let materials = document.materials(warnings);
+    let materials = document.materials(&mut notes.warnings);
+    let uris = document
+        .root
+        .buffers
+        .iter()
+        .map(|buffer| &buffer.uri)
+        .chain(document.root.images.iter().map(|image| &image.uri));
+    notes.files.extend(uris.flatten().filter(|uri| !uri.starts_with("data:")).map(|uri| document.file(uri)));
     let order = document.nodes_in_order()?;
     let places: HashMap<usize, usize> =
         order.iter().enumerate().map(|(place, (node, _))| (node.value(), place)).collect();
@@ -159,7 +165,11 @@ impl<'a> Document<'a> {
         if uri.contains("://") {
             return Err(format!("{uri} is not a local file").into());
         }
-        Ok(super::bytes(&super::beside(self.path, &percent_encoding::percent_decode_str(uri).decode_utf8_lossy()))?)
+        Ok(super::bytes(&self.file(uri))?)
+    }
+
+    fn file(&self, uri: &str) -> std::path::PathBuf {
+        super::beside(self.path, &percent_encoding::percent_decode_str(uri).decode_utf8_lossy())
     }
 
     /// The shown scene's nodes, each after its parent.

@@ -7,12 +7,12 @@ use bevy::prelude::*;
 use undula::mesh::{Part, Surface};
 use undula::param::Map;
 
+use super::{from_bevy, to_bevy};
 use crate::Cause;
-use crate::meshes::{from_bevy, to_bevy};
 use crate::render::SURFACE_ATTRIBUTES;
 
 /// One mesh of the object to prepare, and where it lies in it.
-pub(super) type Request = (AssetId<Mesh>, Affine3A);
+pub(crate) type Request = (AssetId<Mesh>, Affine3A);
 
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
@@ -23,11 +23,11 @@ struct Key {
 
 /// Equal objects share their copies, and so their draws. Ids let a copy go when its last user does.
 #[derive(Resource, Default)]
-pub(super) struct Prepared(HashMap<Key, Vec<AssetId<Mesh>>>);
+pub(crate) struct Prepared(HashMap<Key, Vec<AssetId<Mesh>>>);
 
 impl Prepared {
     /// The copies of loaded meshes, with a surface if there are `maps`, even none. An error names the part at fault.
-    pub(super) fn get(
+    pub(crate) fn get(
         &mut self,
         parts: &[Request],
         maps: Option<&[Map]>,
@@ -86,7 +86,7 @@ fn attach(mesh: &mut Mesh, surface: &Surface) {
     }
 }
 
-pub(super) fn forget_changed(mut events: MessageReader<AssetEvent<Mesh>>, mut prepared: ResMut<Prepared>) {
+pub(crate) fn forget_changed(mut events: MessageReader<AssetEvent<Mesh>>, mut prepared: ResMut<Prepared>) {
     let changed = |event: &AssetEvent<Mesh>| {
         if let AssetEvent::Modified { id } | AssetEvent::Removed { id } = event { Some(*id) } else { None }
     };

@@ -1,0 +1,127 @@
+//! The rows that `liquid.wgsl` and `glass.wgsl` read.
+
+use bevy::prelude::*;
+use undula::Bounds;
+use undula::liquid::{Glass, Liquid, Vessel};
+use undula::param::{Pixels, Ramp, Rgba};
+
+use super::LiquidState;
+use super::dress::Outfit;
+use super::shell::Shell;
+use crate::render::Rows;
+
+pub(super) const LIQUID_ROWS: usize = 8;
+pub(super) const GLASS_ROWS: usize = 8;
+/// The seconds after which the shader's ripples and bubbles repeat.
+const TIME_WRAP: f64 = 8.0;
+
+type Root = (
+    Ref<'static, Outfit>,
+    &'static Shell,
+    Ref<'static, GlobalTransform>,
+    Option<(Ref<'static, Liquid>, Ref<'static, LiquidState>)>,
+    Option<Ref<'static, Glass>>,
+);
+
+pub(super) fn write(roots: Query<Root>, mut rows: ResMut<Rows>) {
+    for (outfit, shell, global, liquid, glass) in roots.iter().filter(|root| !root.1.is_invalid) {
+        if let (Some((_, slot)), Some((liquid, state))) = (&outfit.body, liquid)
+            && let Some(vessel) = &state.vessel
+            && (outfit.is_changed() || state.is_changed() || liquid.is_changed())
+        {
+            rows.edit(slot).copy_from_slice(&liquid_rows(&liquid, &state, vessel, &global).map(Vec4::into));
+        }
+        if let (Some(slot), Some(glass), Some(bounds)) = (&outfit.glass, glass, shell.bounds)
+            && (outfit.is_changed() || glass.is_changed() || global.is_changed())
+        {
+            rows.edit(slot).copy_from_slice(&glass_rows(&glass, bounds, &global).map(Vec4::into));
+        }
+    }
+}
+
+fn rgb(color: Rgba) -> Vec3 {
+    Vec3::from_slice(&color.0)
+}
+
+/// A box's sides in the world.
+fn sides(bounds: Bounds, global: &GlobalTransform) -> Vec3 {
+    let matrix = global.affine().matrix3;
+    bounds.extent() * Vec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length())
+}
+
+fn liquid_rows(liquid: &Liquid, state: &LiquidState, vessel: &Vessel, global: &GlobalTransform) -> [Vec4; LIQUID_ROWS] {
+    let (matrix, plane, up) = (global.affine().matrix3, state.cutting_plane(vessel), vessel.up());
+    let sides = sides(vessel.bounds(), global);
+    let height = sides.dot(up.abs());
+    let width = ((sides.element_sum() - height) / 2.0).max(f32::MIN_POSITIVE);
+    let color = rgb(state.color());
+    let foam_width =
+        liquid.foam_width.map_or(0.015 * width, |length| length * height / vessel.bounds().extent().dot(up.abs()));
+    // A surface that is at the vessel's very top or bottom has no room to ripple.
+    let ripple = state.ripple() * (state.fill().min(1.0 - state.fill()) * 20.0).min(1.0);
+    [
+        plane.normal.extend(-plane.height_of(global.translation())),
+        Vec4::new(width, ripple, state.foam(), state.time.rem_euclid(TIME_WRAP) as f32),
+        (matrix * vessel.bounds().center()).extend(foam_width),
+        (matrix * up).normalize_or(Vec3::Y).extend(height),
+        color.extend(liquid.density),
+        // The texture's seam is measured from X, unless that is the axis.
+        liquid.top_color.map_or(color, rgb).extend(up.x.abs()),
+        liquid.foam_color.map_or(color.lerp(Vec3::ONE, 0.45), rgb).extend(0.0),
+        liquid.rim_color.map_or(color * 0.3, rgb).extend(liquid.rim_power),
+    ]
+}
+
+fn glass_rows(glass: &Glass, bounds: Bounds, global: &GlobalTransform) -> [Vec4; GLASS_ROWS] {
+    /// Beyond either end of a model, as a share of its height.
+    const BEYOND: f32 = 10.0;
+    let (matrix, sides) = (global.affine().matrix3, sides(bounds, global));
+    let rise = Vec3::from(matrix.z_axis.cross(matrix.x_axis)) / (matrix.determinant() * bounds.extent().y);
+    let height = rise.extend(-rise.dot(global.transform_point(bounds.min)));
+    // A band that reaches an end of the model must not be half covered there.
+    let edge = |share: f32| {
+        if share <= 0.0 {
+            -BEYOND
+        } else if share >= 1.0 {
+            BEYOND
+        } else {
+            share
+        }
+    };
+    [
+        if height.is_finite() { height } else { Vec4::W * 0.5 },
+        Vec4::new(
+            global.translation().y,
+            glass.gradient_offset,
+            glass.specular_fade.unwrap_or(1e30),
+            sides.min_element(),
+        ),
+        glass.color.0.into(),
+        rgb(glass.bottom_color).extend(glass.specular_offset),
+        rgb(glass.top_color).extend(glass.specular_size),
+        glass.specular_color.0.into(),
+        glass.rim_color.0.into(),
+        Vec4::new(edge(glass.label_bottom), edge(glass.label_top), edge(1.0 - glass.cap), glass.strength),
+    ]
+}
+
+/// Two rows of 256: the light's ramp and the highlight's. They are numbers as they stand in the file, so mid grey is a half.
+pub(super) fn ramps(glass: &Glass) -> Pixels {
+    let at = |ramp: &Ramp, place: f32| match ramp {
+        Ramp::Stops(stops) => {
+            stops.windows(2).fold(stops.first().map_or(Vec4::ONE, |stop| stop.1.to_srgb().into()), |color, pair| {
+                let share = ((place - pair[0].0) / (pair[1].0 - pair[0].0).max(1e-6)).clamp(0.0, 1.0);
+                color.lerp(pair[1].1.to_srgb().into(), share)
+            })
+        }
+        Ramp::Map(map) => map.pixels().map_or(Vec4::ONE, |pixels| {
+            let inset = 0.5 / pixels.size()[0] as f32;
+            Vec4::from_array(std::array::from_fn(|channel| {
+                pixels.sample(Vec2::new(inset.lerp(1.0 - inset, place), 0.5), channel)
+            }))
+        }),
+    };
+    let row =
+        |ramp| (0..256).map(move |i| (at(ramp, i as f32 / 255.0) * f32::from(u16::MAX)).round().as_u16vec4().into());
+    Pixels::new(256, row(&glass.ramp).chain(row(&glass.specular_ramp)).collect()).expect("two whole rows")
+}

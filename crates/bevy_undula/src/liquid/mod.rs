@@ -1,0 +1,93 @@
+//! The [`Liquid`] and [`Glass`] components, and the systems that carry them out.
+//!
+//! Physics needs only the meshes, so it also runs in an app that draws nothing.
+
+mod dress;
+mod look;
+mod physics;
+mod shell;
+mod stream;
+mod vessels;
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+use undula::liquid::{Contents, EARTH_GRAVITY, Glass, Liquid, Vessel};
+use undula::param::Rgba;
+
+use crate::UndulaSystems;
+use crate::render::{BindSteps, Rows};
+
+pub(crate) fn plugin(app: &mut App) {
+    let draws = resource_exists::<Rows>;
+    let bind = (
+        (shell::find_changed, vessels::forget_changed, shell::gather, vessels::deliver),
+        (physics::step, physics::catch, physics::report),
+        (dress::dress, stream::draw).run_if(draws),
+    );
+    app.init_resource::<LiquidGravity>()
+        .init_resource::<vessels::Vessels>()
+        .init_resource::<dress::Wardrobe>()
+        .add_message::<Spill>()
+        .register_required_components::<Liquid, LiquidState>()
+        .register_required_components::<Liquid, shell::Shell>()
+        .register_required_components::<Glass, shell::Shell>()
+        .add_observer(dress::undress)
+        .add_systems(PostUpdate, (bind.0.chain(), bind.1.chain(), bind.2.chain()).chain().in_set(BindSteps::Claim))
+        .add_systems(PostUpdate, look::write.in_set(UndulaSystems::Update).run_if(draws));
+}
+
+/// What pulls on all liquid, in metres per second squared.
+#[derive(Resource, Clone, Copy, Debug, PartialEq)]
+pub struct LiquidGravity(pub Vec3);
+
+impl Default for LiquidGravity {
+    fn default() -> Self {
+        LiquidGravity(EARTH_GRAVITY)
+    }
+}
+
+/// What an entity with [`Liquid`] holds now. It dereferences to [`Contents`]: capacity, litres, the surface, `teleport`.
+///
+/// Until [`vessel`](Self::vessel) is ready, it is empty.
+#[derive(Component, Clone, Default, Deref, DerefMut)]
+pub struct LiquidState {
+    #[deref]
+    contents: Contents,
+    vessel: Option<Arc<Vessel>>,
+    /// Whether the contents come from outside, and are only drawn.
+    is_driven: bool,
+    /// The seconds that ripples and bubbles have run for.
+    time: f64,
+}
+
+impl LiquidState {
+    /// A state that the plugin draws but does not step, for a replay or a network client. Ripples and bubbles are those at `time`.
+    pub fn driven(vessel: Arc<Vessel>, contents: Contents, time: f64) -> Self {
+        LiquidState { contents, vessel: Some(vessel), is_driven: true, time }
+    }
+
+    /// The cavity, once it has been worked out on another thread.
+    pub fn vessel(&self) -> Option<&Arc<Vessel>> {
+        self.vessel.as_ref()
+    }
+}
+
+/// Sent in each frame in which liquid runs out of a vessel.
+#[derive(Message, Clone, Copy, Debug)]
+pub struct Spill {
+    /// The vessel.
+    pub entity: Entity,
+    /// Where the liquid leaves it, in world space.
+    pub position: Vec3,
+    /// How it leaves, in metres per second.
+    pub velocity: Vec3,
+    /// How much leaves, in litres per second.
+    pub rate: f32,
+    /// Its colour.
+    pub color: Color,
+}
+
+fn color(color: Rgba) -> Color {
+    LinearRgba::from_f32_array(color.0).into()
+}

@@ -1,0 +1,136 @@
+//! The rocking of the surface: a damped oscillator in its slope, solved exactly between frames.
+
+use glam::{Affine3A, DVec3, Mat3A, Vec3, Vec3A};
+
+/// How much of a vessel's change in spin its walls pass on to the surface.
+const SPIN_COUPLING: f32 = 0.2;
+/// A slope below this, in radians, is level.
+const STILL: f32 = 1e-4;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Oscillator {
+    /// At which it rings, in radians per second.
+    pub(super) frequency: f32,
+    /// In 1/s.
+    pub(super) decay: f32,
+    pub(super) steepest: f32,
+    pub(super) response: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Slosh {
+    /// The surface's normal is `up + slope`, with `slope` square to gravity.
+    pub(super) slope: Vec3A,
+    pub(super) rate: Vec3A,
+    /// The liquid's centre and the vessel's axes at the last step.
+    pose: Option<(DVec3, Mat3A)>,
+    /// Over the last step.
+    motion: Option<Motion>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Motion {
+    velocity: Vec3A,
+    spin: Vec3A,
+    seconds: f32,
+}
+
+impl Slosh {
+    /// Forgets where the vessel was and how it moved, so that its next move kicks nothing.
+    pub(super) fn forget_motion(&mut self) {
+        (self.pose, self.motion) = (None, None);
+    }
+
+    pub(super) fn velocity(&self) -> Vec3 {
+        self.motion.map_or(Vec3::ZERO, |motion| motion.velocity.into())
+    }
+
+    pub(super) fn is_still(&self) -> bool {
+        self.slope == Vec3A::ZERO
+            && self.rate == Vec3A::ZERO
+            && self.motion.is_some_and(|motion| motion.velocity == Vec3A::ZERO && motion.spin == Vec3A::ZERO)
+    }
+
+    /// Returns how much the vessel's velocity changed, in metres per second.
+    #[inline]
+    pub(super) fn step(
+        &mut self,
+        transform: Affine3A,
+        center: Vec3,
+        up: Vec3A,
+        gravity: f32,
+        oscillator: &Oscillator,
+        seconds: f32,
+    ) -> f32 {
+        let Mat3A { x_axis, y_axis, z_axis } = transform.matrix3;
+        let axes = Mat3A::from_cols(x_axis.normalize_or_zero(), y_axis.normalize_or_zero(), z_axis.normalize_or_zero());
+        let pose = (transform.translation.as_dvec3() + (transform.matrix3 * center).as_dvec3(), axes);
+        let before = self.pose.replace(pose);
+        if seconds <= 0.0 {
+            // Moved while time stood still: no speed explains that.
+            self.motion = self.motion.filter(|_| before == Some(pose));
+            return 0.0;
+        }
+        let motion = before.map(|(place, earlier)| {
+            // Half this sum is the axis of the turn times the sine of its angle.
+            let turn = earlier.x_axis.cross(axes.x_axis)
+                + earlier.y_axis.cross(axes.y_axis)
+                + earlier.z_axis.cross(axes.z_axis);
+            Motion { velocity: (pose.0 - place).as_vec3a() / seconds, spin: turn / (2.0 * seconds), seconds }
+        });
+        let (mut jolt, mut resting) = (0.0, Vec3A::ZERO);
+        if let (Some(before), Some(now)) = (std::mem::replace(&mut self.motion, motion), motion) {
+            jolt = (now.velocity - before.velocity).length();
+            resting = self.kick(before, now, up, gravity, oscillator);
+        }
+        self.ring(resting, oscillator, seconds);
+        self.limit(up, oscillator);
+        jolt
+    }
+
+    /// The path runs straight between frames, so all its acceleration is a kick at the last one.
+    /// Returns the slope to ring about in this step.
+    fn kick(&mut self, before: Motion, now: Motion, up: Vec3A, gravity: f32, oscillator: &Oscillator) -> Vec3A {
+        let change = (now.velocity - before.velocity) * oscillator.response / gravity;
+        let (lift, push) = (change.dot(up), change.reject_from_normalized(up));
+        let stiffness = oscillator.frequency.powi(2) + oscillator.decay.powi(2);
+        let seconds = before.seconds.midpoint(now.seconds);
+        if stiffness * before.seconds.max(now.seconds).powi(2) > 2.0 {
+            // The frames are too far apart to follow a swing. Steady acceleration still gives the right tilt.
+            return (push / (seconds + lift).max(0.1 * seconds)).clamp_length_max(oscillator.steepest);
+        }
+        // Straight lines cut the path's corners. This gives that back (as Numerov's method does),
+        // so that the response is the same at any frame rate to the fourth order.
+        let half_angle_squared = stiffness * seconds * seconds / 4.0;
+        let gain = 1.0 + half_angle_squared * (1.0 / 3.0 + half_angle_squared / 9.0);
+        self.rate += (push - self.slope * lift) * stiffness * gain
+            + (now.spin - before.spin).cross(up) * (SPIN_COUPLING * oscillator.response * gain);
+        Vec3A::ZERO
+    }
+
+    fn ring(&mut self, resting: Vec3A, &Oscillator { frequency, decay, .. }: &Oscillator, seconds: f32) {
+        let ((sin, cos), fade) = ((frequency * seconds).sin_cos(), (-decay * seconds).exp());
+        let offset = self.slope - resting;
+        let swing = (self.rate + offset * decay) / frequency;
+        let moved = (offset * cos + swing * sin) * fade;
+        self.rate = (swing * cos - offset * sin) * (frequency * fade) - moved * decay;
+        self.slope = resting + moved;
+    }
+
+    fn limit(&mut self, up: Vec3A, &Oscillator { frequency, steepest, .. }: &Oscillator) {
+        // Gravity may have turned.
+        (self.slope, self.rate) = (self.slope.reject_from_normalized(up), self.rate.reject_from_normalized(up));
+        let swing = self.slope.length_squared() + self.rate.length_squared() / (frequency * frequency);
+        if !(STILL * STILL..f32::INFINITY).contains(&swing)
+            && (self.motion.is_none_or(|motion| motion.velocity == Vec3A::ZERO) || !swing.is_finite())
+        {
+            (self.slope, self.rate) = (Vec3A::ZERO, Vec3A::ZERO);
+        } else if swing > steepest * steepest {
+            // Only the energy is cut, so the surface slows into the limit instead of striking it.
+            self.slope = self.slope.clamp_length_max(steepest);
+            self.rate = self
+                .rate
+                .clamp_length_max(frequency * (steepest * steepest - self.slope.length_squared()).max(0.0).sqrt());
+        }
+    }
+}
