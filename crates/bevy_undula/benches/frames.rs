@@ -1,6 +1,6 @@
 //! Times frames with effects against the same frames without. Prints `name static_ms live_ms device` lines.
 //!
-//! Both versions of a scene run in turns, so that a busy machine slows them alike.
+//! Both versions of a scene run in turns, so that a busy machine slows them alike. An argument picks scenes by name.
 
 use std::time::Instant;
 
@@ -10,7 +10,9 @@ use bevy::prelude::*;
 use bevy::render::renderer::RenderAdapterInfo;
 use bevy::winit::WinitPlugin;
 use bevy_undula::headless::{Headless, HeadlessError};
+use bevy_undula::meshes::to_bevy;
 use bevy_undula::prelude::*;
+use undula::liquid::Vessel;
 
 /// Fills a world with `count` objects, with or without effects.
 type Populate = fn(&mut World, usize, bool);
@@ -45,8 +47,46 @@ fn waves(world: &mut World, count: usize, is_live: bool) {
     }
 }
 
+/// Swings a bottle about its place, in a phase of its own.
+#[derive(Component)]
+struct Swing(Transform, f32);
+
+fn swing(mut bottles: Query<(&mut Transform, &Swing)>, time: Res<Time>) {
+    bottles.par_iter_mut().for_each(|(mut transform, Swing(home, phase))| {
+        let swing = (time.elapsed_secs() * 4.0 + phase).sin();
+        *transform = home
+            .with_rotation(Quat::from_rotation_z(0.4 * swing))
+            .with_translation(home.translation + home.scale * Vec3::X * 0.1 * swing);
+    });
+}
+
+/// The plain version has the same two meshes for each bottle: a blended one, and a masked one inside it.
+fn bottles(world: &mut World, count: usize, is_live: bool) {
+    let outline = [[0.0, 0.5], [0.1, 0.5], [0.1, 0.2], [0.3, 0.05], [0.3, -0.5], [0.0, -0.5]].map(Vec2::from);
+    let shape = undula::mesh::Mesh::turned(&outline, 12);
+    let mut cavity = Vessel::of(&shape, &Liquid::default()).expect("a closed bottle").cavity().clone();
+    cavity.compute_normals();
+    let [shell, cavity] = [shape, cavity].map(|mesh| Mesh3d(world.add_asset(to_bevy(&mesh))));
+    let [glass, wine] = [AlphaMode::Premultiplied, AlphaMode::Mask(0.5)].map(|alpha_mode| {
+        MeshMaterial3d::<StandardMaterial>(world.add_asset(StandardMaterial { alpha_mode, ..default() }))
+    });
+    let mut random = fastrand::Rng::with_seed(1);
+    for place in places(count) {
+        let liquid =
+            Liquid { fill: random.f32(), color: Rgba([random.f32(), random.f32(), random.f32(), 1.0]), ..default() };
+        let mut bottle = world.spawn((shell.clone(), place, Swing(place, random.f32() * 6.0)));
+        if is_live {
+            bottle.insert((liquid, Glass::default()));
+        } else {
+            bottle.insert((glass.clone(), bevy::light::NotShadowCaster, children![(cavity.clone(), wine.clone())]));
+        }
+    }
+}
+
 fn start(populate: Populate, count: usize, is_live: bool, shadows: bool) -> Result<Headless, HeadlessError> {
-    let mut app = Headless::new(DefaultPlugins.build().disable::<WinitPlugin>().disable::<LogPlugin>(), |_| {})?;
+    let mut app = Headless::new(DefaultPlugins.build().disable::<WinitPlugin>().disable::<LogPlugin>(), |app| {
+        _ = app.add_systems(Update, swing)
+    })?;
     let target = app.add_target(if is_software(&app) { UVec2::new(640, 360) } else { UVec2::new(1920, 1080) })?;
     let world = app.world_mut();
     world.spawn((
@@ -68,9 +108,12 @@ fn is_software(app: &App) -> bool {
 }
 
 fn compare(name: &str, populate: Populate, count: usize, shadows: bool) -> Result<(), HeadlessError> {
+    if std::env::args().nth(1).is_some_and(|only| !only.starts_with('-') && !name.contains(&only)) {
+        return Ok(());
+    }
     let mut apps = [start(populate, count, false, shadows)?, start(populate, count, true, shadows)?];
     let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..if is_software(&apps[0]) { 11 } else { 201 } {
+    for _ in 0..if is_software(&apps[0]) { 9 } else { 201 } {
         for (app, times) in apps.iter_mut().zip(&mut times) {
             let start = Instant::now();
             app.step(1.0 / 60.0)?;
@@ -87,5 +130,6 @@ fn compare(name: &str, populate: Populate, count: usize, shadows: bool) -> Resul
 
 fn main() -> Result<(), HeadlessError> {
     compare("waves_2000", waves, 2000, false)?;
-    compare("waves_2000_shadows", waves, 2000, true)
+    compare("waves_2000_shadows", waves, 2000, true)?;
+    compare("bottles_10000", bottles, 10_000, false)
 }

@@ -5,6 +5,7 @@ mod encode;
 mod stage;
 
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Parser;
 
@@ -20,6 +21,23 @@ enum Command {
     Gallery(commands::gallery::Arguments),
     /// List the effects, or one effect's parameters
     Effects(commands::effects::Arguments),
+}
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// From here on, a first Ctrl-C only asks the work to stop, so that its unfinished files are removed.
+fn defer_interrupt() {
+    // It fails only if the handler is set already.
+    let _ = ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+    });
+}
+
+fn check_interrupt() -> anyhow::Result<()> {
+    anyhow::ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted");
+    Ok(())
 }
 
 /// With no desktop, the Mesa layer that picks the display's GPU prints false errors while it looks for one.

@@ -167,7 +167,13 @@ fn a_failure_says_why_and_leaves_the_old_output() {
         std::fs::write(desk.path(name), "old").unwrap();
     }
     desk.run("bake scene.toml -o cube.obj");
+    std::fs::write(desk.path("tri.obj"), "mtllib tri.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3").unwrap();
+    std::fs::write(desk.path("tri.mtl"), "newmtl a\nmap_Kd old.png").unwrap();
     let files = desk.files();
+    assert_fails(&mut desk.command("render tri.obj -o old.png"), 1, "also an input");
+    assert_fails(&mut desk.command("render tri.obj -o a.png --fps 5"), 1, "need an animation");
+    assert_fails(&mut desk.command("bake tri.obj -o old.ply -e wave:amplitude=.2"), 1, "write it as in");
+    assert_fails(&mut desk.command("bake tri.obj -o old.ply --animation Run"), 1, "no animations");
     assert_fails(&mut desk.command("render gone.glb -o old.png"), 1, "gone.glb: ");
     assert_fails(&mut desk.command("render wav -o old.png"), 1, "did you mean `wave`?");
     assert_fails(&mut desk.command("render scene.toml -o old.png --size 9000x9"), 1, "limit of 8192");
@@ -182,4 +188,21 @@ fn a_failure_says_why_and_leaves_the_old_output() {
     assert!(desk.command("bake scene.toml -o cube.obj").env("WGPU_BACKEND", "none").status().unwrap().success());
     assert!(["old.png", "old.mp4", "old.ply"].iter().all(|name| std::fs::read(desk.path(name)).unwrap() == b"old"));
     assert_eq!(desk.files(), files);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_no_files() {
+    let desk = Desk::new();
+    let mut child = desk
+        .command("render clip -o f_%d.png --size 32x24 --duration 3000")
+        .stderr(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    while desk.files() < 3 {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    assert_eq!((child.wait().unwrap().code(), desk.files()), (Some(1), 0));
 }

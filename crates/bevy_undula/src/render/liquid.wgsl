@@ -91,7 +91,18 @@ fn cut(in: VertexOutput) -> Wall {
     return wall;
 }
 
-#ifdef PREPASS_FRAGMENT
+#ifdef SUN_SHADOW
+// Through the cut the sun meets only the far wall, so close to the table that light would leak under it.
+// The true surface is no better: where a ray crosses it outside the vessel, it would shade the near wall.
+@fragment
+fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> @builtin(frag_depth) f32 {
+    let wall = cut(in);
+    let toward_sun = transpose(view.clip_from_world)[2].xyz;
+    let to_surface = -wall.height / max(dot(normalize(toward_sun), wall.up), 1e-3);
+    let lift = select(min(to_surface, 0.2 * wall.width), 0.0, faces_the_eye(in, front_facing));
+    return saturate((view.clip_from_world * in.world_position).z + lift * length(toward_sun));
+}
+#else ifdef PREPASS_FRAGMENT
 @fragment
 fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> bevy_pbr::prepass_io::FragmentOutput {
     let wall = cut(in);
@@ -101,9 +112,6 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> bevy
 #endif
 #ifdef MOTION_VECTOR_PREPASS
     out.motion_vector = bevy_pbr::pbr_prepass_functions::calculate_motion_vector(in.world_position, in.previous_world_position);
-#endif
-#ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
-    out.frag_depth = in.unclipped_depth;
 #endif
     return out;
 }
@@ -156,7 +164,7 @@ fn bubbles(wall: Wall, start: vec3<f32>, ray: vec3<f32>, run: f32) -> f32 {
 // The colour after `run` through the liquid: paler where it is thin, deeper where it is thick.
 fn deepened(color: vec3<f32>, density: f32, run: f32) -> vec3<f32> {
     let depth = density * (min(run, 1.4) - 0.35);
-    return pow(max(color, vec3(1e-4)), vec3(max(1.0 + 0.9 * depth, 0.65))) * exp(-1.2 * max(depth, 0.0));
+    return pow(max(color, vec3(1e-4)), vec3(max(1.0 + 0.9 * depth, 0.65))) * exp(-0.65 * max(depth, 0.0));
 }
 
 // Sunlight that has come through the liquid, which works as a lens: it gathers on the side away from the sun.
@@ -174,7 +182,7 @@ fn glow(in: VertexOutput, wall: Wall, normal: vec3<f32>, ray: vec3<f32>) -> vec3
         light *= shadows::fetch_directional_shadow(0u, outside, toward, (view.view_from_world * in.world_position).z, in.position.xy);
     }
     let focus = saturate(0.5 - 0.5 * dot(normal, toward));
-    return light * (0.08 + 1.2 * focus * focus * focus + 0.5 * pow(saturate(dot(ray, toward)), 3.0));
+    return light * (0.14 + 1.3 * focus * focus * focus + 0.5 * pow(saturate(dot(ray, toward)), 3.0));
 }
 
 struct Output {
@@ -250,8 +258,8 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
         color = rows[wall.slot + TOP].rgb;
         if wall.foam > 0.0 {
             // Foam clings to the wall, and covers the middle only when there is plenty.
-            let drift = position / wall.width;
-            let patches = 0.75 + 30.0 * ripples(drift * 0.7 + ripples(drift.zxy * 0.6, 0.0).xyz, 0.0).w;
+            let swirl = position / wall.width * 13.0 + 1.3 * sin(position.zxy / wall.width * 17.0);
+            let patches = 0.85 + 0.28 * dot(sin(swirl), cos(swirl.yzx * 1.3));
             let cells = lather(position / wall.width * 22.0);
             let amount = wall.foam * (1.5 + 1.5 * (1.0 - smoothstep(0.0, 0.3 * wall.width, to_surface)));
             foam = smoothstep(0.0, 0.25, amount - patches - 0.3 * (1.0 - cells)) * (1.0 - 0.3 * cells);

@@ -1,7 +1,7 @@
 //! The material of all liquid. Objects differ only in their rows, so they share their draws.
 
 use bevy::mesh::MeshVertexBufferLayoutRef;
-use bevy::pbr::{MaterialPipeline, MaterialPipelineKey};
+use bevy::pbr::{MaterialPipeline, MaterialPipelineKey, MeshPipelineKey};
 use bevy::prelude::*;
 use bevy::render::render_resource::{AsBindGroup, Buffer, RenderPipelineDescriptor, SpecializedMeshPipelineError};
 use bevy::shader::{ShaderDefVal, ShaderRef};
@@ -78,7 +78,14 @@ impl Material for LiquidMaterial {
             let LiquidKey { textured, unlit } = key.bind_group_data;
             fragment.shader_defs.push(ShaderDefVal::UInt("SAMPLES".into(), key.mesh_key.msaa_samples()));
             fragment.shader_defs.extend(
-                [("TEXTURED", textured), ("UNLIT", unlit)].into_iter().filter(|flag| flag.1).map(|flag| flag.0.into()),
+                [
+                    ("SUN_SHADOW", key.mesh_key.contains(MeshPipelineKey::UNCLIPPED_DEPTH_ORTHO)),
+                    ("TEXTURED", textured),
+                    ("UNLIT", unlit),
+                ]
+                .into_iter()
+                .filter(|flag| flag.1)
+                .map(|flag| flag.0.into()),
             );
         }
         Ok(())

@@ -36,7 +36,7 @@ impl Studio {
         (0..5).flat_map(frame).collect()
     }
 
-    fn opaque_draws(&self) -> usize {
+    pub fn opaque_draws(&self) -> usize {
         let phases = self.sub_app(RenderApp).world().resource::<ViewBinnedRenderPhases<Opaque3d>>();
         phases
             .values()

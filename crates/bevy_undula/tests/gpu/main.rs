@@ -4,6 +4,7 @@ mod compute;
 mod harness;
 mod headless;
 mod lifecycle;
+mod liquid;
 mod parity;
 mod passes;
 #[path = "../../../undula/tests/core/samples.rs"]

@@ -20,7 +20,7 @@ material! {
         /// How it is drawn.
         style: GlassStyle = GlassStyle::Toon;
         /// The tint. Alpha is a toon glass's opacity, and the depth of a physical one's tint.
-        color: Rgba = Rgba::hex(0xd8eef5).with_alpha(0.16);
+        color: Rgba = Rgba::hex(0x8fc0e8).with_alpha(0.05);
         /// An sRGB picture on the mesh's UVs that multiplies the colour, alpha included.
         texture: Option<Map> = None;
         /// The light from the far side at 0 to the lit side at 1; mid grey is full light.
@@ -42,7 +42,7 @@ material! {
         /// Fades the highlight out below a world height of 1 minus this above the pivot. Unset: no fade.
         specular_fade: Option<f32> = None => unit("m");
         /// The glow at the outline; alpha is its strength. Transparent turns it off.
-        rim_color: Rgba = Rgba::hex(0xd8eef5).with_alpha(0.35);
+        rim_color: Rgba = Rgba::hex(0xa8d4f5).with_alpha(0.2);
         /// Where a band of the model's own, opaque material starts, as a share of its height.
         label_bottom: f32 = 0.0 => range(0.0, 1.0);
         /// Where that band ends.

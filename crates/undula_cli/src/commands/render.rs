@@ -24,9 +24,9 @@ pub struct Arguments {
     /// Width and height in pixels [default: 960x720 for one picture, 640x480 for an animation]
     #[arg(long, value_name = "WxH", value_parser = super::size)]
     size: Option<UVec2>,
-    /// An animation's frames per second
-    #[arg(long, default_value_t = 25.0, value_parser = super::positive)]
-    fps: f64,
+    /// An animation's frames per second [default: 25]
+    #[arg(long, value_parser = super::positive)]
+    fps: Option<f64>,
     /// An animation's length in seconds [default: the scene's]
     #[arg(long, value_parser = super::positive)]
     duration: Option<f64>,
@@ -35,10 +35,13 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { output, time, fps, .. } = arguments;
     let is_still = Format::of(output)? == Format::Png;
+    if is_still && (fps.is_some() || arguments.duration.is_some()) {
+        bail!("{}: --fps and --duration need an animation: name it .gif, .mp4 or frame_%04d.png", output.display());
+    }
     let size = arguments.size.unwrap_or(if is_still { UVec2::new(960, 720) } else { UVec2::new(640, 480) });
     super::check_size(size, output)?;
     let scene = arguments.input.load()?;
-    let shot = Shot::new(output, size, *time, *fps, arguments.duration.unwrap_or(scene.duration()))?;
+    let shot = Shot::new(output, size, *time, fps.unwrap_or(25.0), arguments.duration.unwrap_or(scene.duration()))?;
     shot.paths().try_for_each(|path| super::check_not_input(&scene, &path))?;
     let mut renderer = Renderer::new().with_context(|| scene.inputs[0].display().to_string())?;
     shot.take(&mut renderer, &scene)
@@ -75,6 +78,7 @@ impl<'a> Shot<'a> {
 
     /// Draws the frames here while another thread encodes them.
     pub fn take(&self, renderer: &mut Renderer, scene: &Scene) -> Result<()> {
+        crate::defer_interrupt();
         let mut encoder = encode::open(&self.format, self.output, self.size, self.fps)?;
         let mut stage = Stage::new(renderer, scene, self.size)?;
         let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} frames, {eta} left")?;
@@ -87,6 +91,7 @@ impl<'a> Shot<'a> {
             let encoding =
                 scope.spawn(move || receiver.iter().try_for_each(|frame| encoder.add(frame)).map(|()| encoder));
             for frame in progress.wrap_iter(0..self.frames) {
+                crate::check_interrupt()?;
                 // The encoder hangs up only when it has failed, and says why below.
                 if sender.send(stage.draw(self.start + frame as f64 / self.fps)?).is_err() {
                     break;

@@ -28,7 +28,7 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new() -> Result<Self> {
-        // Ctrl-C should end the process, not ask an app that nobody polls to exit.
+        // The command handles Ctrl-C itself.
         let mut plugins =
             DefaultPlugins.build().disable::<WinitPlugin>().disable::<bevy::app::TerminalCtrlCHandlerPlugin>();
         if std::env::var_os("RUST_LOG").is_none() {

@@ -48,3 +48,25 @@ fn every_model_takes_snow_and_a_wave_or_says_why_not() {
         }
     }
 }
+
+#[test]
+fn every_model_holds_its_share_of_liquid_or_says_that_it_cannot() {
+    let folder = Folder::new();
+    for path in models(&folder).into_iter().filter(|path| load(path, &[]).is_ok()) {
+        let name = path.file_name().unwrap().to_string_lossy();
+        match load(&path, &["liquid: fill=0.3"]) {
+            Ok(scene) => {
+                let vessel = scene.objects[0].vessel.as_ref().unwrap();
+                let share = crate::baked(&scene, 0.0).volume() / vessel.capacity();
+                println!("{name}: {vessel:?}, {} triangles", vessel.cavity().triangles.len());
+                assert!((share - 0.3).abs() < 0.005, "{name}: {share}");
+                assert!(!name.contains("glass") || vessel.is_open(), "{name}");
+            }
+            Err(error) => assert!(
+                error.cause.contains("can hold no liquid")
+                    && !["bottle", "wine", "fuze"].iter().any(|word| name.contains(word)),
+                "{error}"
+            ),
+        }
+    }
+}

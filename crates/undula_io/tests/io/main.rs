@@ -1,6 +1,7 @@
 //! The file layer's tests, in one binary.
 
 mod corpus;
+mod liquid;
 mod models;
 mod scenes;
 
@@ -46,9 +47,4 @@ fn area(mesh: &Mesh) -> f32 {
         .map(|&triangle| mesh.corners(triangle))
         .map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
         .sum()
-}
-
-/// Positive if the triangles face outward.
-fn volume(mesh: &Mesh) -> f32 {
-    mesh.triangles.iter().map(|&triangle| mesh.corners(triangle)).map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum()
 }

@@ -6,7 +6,7 @@ use undula::glam::{Quat, Vec2, Vec3};
 use undula_io::scene::MaxEdge;
 use undula_io::{Options, Scene, write};
 
-use crate::{Folder, area, baked, load, scene, volume};
+use crate::{Folder, area, baked, load, scene};
 
 const TETRAHEDRON: &str = "ply\nformat ascii 1.0\nelement vertex 5\nproperty float x\nproperty float y\nproperty float z
 property uchar red\nproperty uchar green\nproperty uchar blue\nelement face 4\nproperty list uchar int vertex_indices\nend_header
@@ -89,7 +89,7 @@ fn an_stl_may_hold_two_solids_or_pose_as_text() {
         .unwrap();
     let mut bytes = std::fs::read(folder.path("cube.stl")).unwrap();
     bytes[..11].copy_from_slice(b"solid cube\n");
-    assert!((volume(&baked(&load(&folder.file("cube.stl", bytes), &[]).unwrap(), 0.0)) - 1.0).abs() < 1e-6);
+    assert!((baked(&load(&folder.file("cube.stl", bytes), &[]).unwrap(), 0.0).volume() - 1.0).abs() < 1e-6);
 }
 
 /// A triangle on one joint that turns a quarter about Z in two seconds, with a morph at weight 0.5.

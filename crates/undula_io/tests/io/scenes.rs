@@ -5,7 +5,7 @@ use std::path::Path;
 use undula::glam::Vec3;
 use undula_io::{Scene, builtin};
 
-use crate::{Folder, baked, load, scene, volume};
+use crate::{Folder, baked, load, scene};
 
 #[test]
 fn every_error_names_the_line_and_the_nearest_name() {
@@ -92,7 +92,7 @@ fn a_rug_follows_the_object_that_it_names() {
 
 #[test]
 fn a_mirrored_object_bakes_right_side_out() {
-    assert!((volume(&baked(&scene("[[object]]\nshape = 'cube'\nscale = [-2, 1, 1]"), 0.0)) - 2.0).abs() < 1e-5);
+    assert!((baked(&scene("[[object]]\nshape = 'cube'\nscale = [-2, 1, 1]"), 0.0).volume() - 2.0).abs() < 1e-5);
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn an_option_adds_effects_in_order() {
 
 #[test]
 fn every_effect_has_a_built_in_scene_that_loops() {
-    for info in undula::effects::catalogue() {
+    for info in undula_io::scene::catalogue() {
         assert!(
             builtin::scene(info.name).is_some_and(|text| text.contains(&format!("type = \"{}\"", info.name))),
             "{}",
@@ -147,6 +147,11 @@ fn every_effect_has_a_built_in_scene_that_loops() {
                     || (!mesh.colors.is_empty() && mesh.colors.iter().all(|color| color.w == 0.0))
             };
             let is_same = first.mesh.positions.iter().zip(&last.mesh.positions).all(|(a, b)| a.abs_diff_eq(*b, 1e-4));
+            // Liquid is cut afresh, so its vertices do not pair up.
+            let is_same = is_same
+                || (first.name.ends_with(" liquid")
+                    && first.mesh.bounds().grown(1e-3).contains(last.mesh.bounds())
+                    && (first.mesh.volume() / last.mesh.volume() - 1.0).abs() < 0.01);
             assert!(is_same || (is_unseen(&first.mesh) && is_unseen(&last.mesh)), "{name}: {}", first.name);
         }
     }
