@@ -15,7 +15,7 @@ use undula::liquid::{Glass, GlassStyle, Liquid, Vessel};
 use undula::param::{Map, Param, Survey};
 
 use super::LiquidState;
-use super::look::{GLASS_ROWS, LIQUID_ROWS, ramps};
+use super::look::{ROWS, ramps};
 use super::shell::Shell;
 use crate::meshes::{FactsCache, Prepared, to_bevy};
 use crate::problem::{Blocked, Reporter};
@@ -210,7 +210,7 @@ impl Tailor<'_, '_> {
                 let unlit = !outfit.sources.is_empty()
                     && outfit.sources.iter().all(|&id| self.sources.get(id).is_some_and(|source| source.unlit));
                 let (entity, slot) = old.unwrap_or_else(|| {
-                    (self.commands.spawn((Added, ChildOf(root), *global)).id(), self.rows.claim(LIQUID_ROWS))
+                    (self.commands.spawn((Added, ChildOf(root), *global)).id(), self.rows.claim(ROWS))
                 });
                 let layers = parts.iter().find_map(|part| self.layers.get(part.0).ok()).cloned().unwrap_or_default();
                 let dress = (Mesh3d(self.body(vessel)), MeshMaterial3d(self.liquid(liquid, unlit)), slot.tag(), layers);
@@ -219,7 +219,7 @@ impl Tailor<'_, '_> {
             }
             (None, old) => old.into_iter().for_each(|(body, _)| self.commands.entity(body).try_despawn()),
         }
-        outfit.glass = shown_glass.map(|_| old.glass.unwrap_or_else(|| self.rows.claim(GLASS_ROWS)));
+        outfit.glass = shown_glass.map(|_| old.glass.unwrap_or_else(|| self.rows.claim(ROWS)));
         if shown_glass.is_some() || (liquid.is_some() && glass.is_none()) {
             for (entity, covered, mesh) in parts {
                 let material = shown_glass.map(|glass| self.glass(glass, covered.material.as_ref()));

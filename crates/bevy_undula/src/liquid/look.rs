@@ -1,6 +1,8 @@
 //! The rows that `liquid.wgsl` and `glass.wgsl` read.
 
+use bevy::mesh::MeshTag;
 use bevy::prelude::*;
+use bevy::utils::Parallel;
 use undula::Bounds;
 use undula::liquid::{Glass, Liquid, Vessel};
 use undula::param::{Pixels, Ramp, Rgba};
@@ -10,11 +12,12 @@ use super::dress::Outfit;
 use super::shell::Shell;
 use crate::render::Rows;
 
-pub(super) const LIQUID_ROWS: usize = 8;
-pub(super) const GLASS_ROWS: usize = 8;
+/// Liquid and glass each take this many.
+pub(super) const ROWS: usize = 8;
 /// The seconds after which the shader's ripples and bubbles repeat.
 const TIME_WRAP: f64 = 8.0;
 
+type Fresh = (MeshTag, [Vec4; ROWS]);
 type Root = (
     Ref<'static, Outfit>,
     &'static Shell,
@@ -23,19 +26,27 @@ type Root = (
     Option<Ref<'static, Glass>>,
 );
 
-pub(super) fn write(roots: Query<Root>, mut rows: ResMut<Rows>) {
-    for (outfit, shell, global, liquid, glass) in roots.iter().filter(|root| !root.1.is_invalid) {
-        if let (Some((_, slot)), Some((liquid, state))) = (&outfit.body, liquid)
-            && let Some(vessel) = &state.vessel
-            && (outfit.is_changed() || state.is_changed() || liquid.is_changed())
-        {
-            rows.edit(slot).copy_from_slice(&liquid_rows(&liquid, &state, vessel, &global).map(Vec4::into));
-        }
-        if let (Some(slot), Some(glass), Some(bounds)) = (&outfit.glass, glass, shell.bounds)
-            && (outfit.is_changed() || glass.is_changed() || global.is_changed())
-        {
-            rows.edit(slot).copy_from_slice(&glass_rows(&glass, bounds, &global).map(Vec4::into));
-        }
+/// Works out the rows that have changed on all cores, then copies them in.
+pub(super) fn write(roots: Query<Root>, mut rows: ResMut<Rows>, mut fresh: Local<Parallel<Vec<Fresh>>>) {
+    roots.par_iter().for_each_init(
+        || fresh.borrow_local_mut(),
+        |fresh, (outfit, shell, global, liquid, glass)| {
+            if let (Some((_, slot)), Some((liquid, state)), false) = (&outfit.body, liquid, shell.is_invalid)
+                && let Some(vessel) = &state.vessel
+                && (outfit.is_changed() || state.is_changed() || liquid.is_changed())
+            {
+                fresh.push((slot.tag(), liquid_rows(&liquid, &state, vessel, &global)));
+            }
+            if let (Some(slot), Some(glass), Some(bounds), false) =
+                (&outfit.glass, glass, shell.bounds, shell.is_invalid)
+                && (outfit.is_changed() || glass.is_changed() || global.is_changed())
+            {
+                fresh.push((slot.tag(), glass_rows(&glass, bounds, &global)));
+            }
+        },
+    );
+    for (tag, numbers) in fresh.iter_mut().flat_map(|list| list.drain(..)) {
+        rows.edit_at(&tag, ROWS).copy_from_slice(bytemuck::cast_slice(&numbers));
     }
 }
 
@@ -49,7 +60,7 @@ fn sides(bounds: Bounds, global: &GlobalTransform) -> Vec3 {
     bounds.extent() * Vec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length())
 }
 
-fn liquid_rows(liquid: &Liquid, state: &LiquidState, vessel: &Vessel, global: &GlobalTransform) -> [Vec4; LIQUID_ROWS] {
+fn liquid_rows(liquid: &Liquid, state: &LiquidState, vessel: &Vessel, global: &GlobalTransform) -> [Vec4; ROWS] {
     let (matrix, plane, up) = (global.affine().matrix3, state.cutting_plane(vessel), vessel.up());
     let sides = sides(vessel.bounds(), global);
     let height = sides.dot(up.abs());
@@ -72,7 +83,7 @@ fn liquid_rows(liquid: &Liquid, state: &LiquidState, vessel: &Vessel, global: &G
     ]
 }
 
-fn glass_rows(glass: &Glass, bounds: Bounds, global: &GlobalTransform) -> [Vec4; GLASS_ROWS] {
+fn glass_rows(glass: &Glass, bounds: Bounds, global: &GlobalTransform) -> [Vec4; ROWS] {
     /// Beyond either end of a model, as a share of its height.
     const BEYOND: f32 = 10.0;
     let (matrix, sides) = (global.affine().matrix3, sides(bounds, global));

@@ -44,6 +44,7 @@ type Moved = (Without<Addition>, Or<(Changed<ChildOf>, Changed<Mesh3d>, Changed<
 pub(super) fn find_changed(
     mut shells: Query<&mut Shell>,
     (moved, meshes, covered): (Query<Entity, Moved>, Query<&Mesh3d>, Query<&Covered>),
+    plain: Query<(), With<MeshMaterial3d<StandardMaterial>>>,
     mut events: MessageReader<AssetEvent<Mesh>>,
     mut orphans: RemovedComponents<ChildOf>,
     ownership: Ownership,
@@ -65,7 +66,8 @@ pub(super) fn find_changed(
                     .map(|mesh| covered.get(entity).map_or(&mesh.0, |covered| covered.source_mesh(mesh)).id());
                 let is_known = ownership.nearest_border(entity) == Some(owner)
                     && shell.parts.iter().flatten().any(|part| (part.0, Some(part.1)) == (entity, id));
-                shell.needs_dressing = true;
+                // Dressing changes the mesh component too, but never leaves a standard material on a mesh that it covers.
+                shell.needs_dressing |= plain.contains(entity);
                 if !is_known {
                     shell.parts = None;
                 }

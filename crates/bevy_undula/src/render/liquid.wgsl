@@ -48,6 +48,12 @@ struct Wall {
     time: f32,
 }
 
+// Near enough to a sine for water, at a fraction of the cost on a software driver.
+fn sway(angles: vec3<f32>) -> vec3<f32> {
+    let t = fract(angles / TAU) * 2.0 - 1.0;
+    return 4.0 * t * (abs(t) - 1.0);
+}
+
 // The slope (xyz) and the height (w) of three crossing wave trains, in widths. Speeds are whole turns in 8 seconds, where time wraps.
 fn ripples(p: vec3<f32>, time: f32) -> vec4<f32> {
     let a = vec3(11.0, 3.0, 6.0);
@@ -55,8 +61,8 @@ fn ripples(p: vec3<f32>, time: f32) -> vec4<f32> {
     let c = vec3(21.0, -13.0, -12.0);
     let phases = vec3(dot(p, a), dot(p, b), dot(p, c)) + time * TAU * vec3(1.5, -1.875, 2.5);
     let sizes = vec3(0.009, 0.006, 0.003);
-    let slopes = cos(phases) * sizes;
-    return vec4(a * slopes.x + b * slopes.y + c * slopes.z, dot(sin(phases), sizes));
+    let slopes = sway(phases + TAU / 4.0) * sizes;
+    return vec4(a * slopes.x + b * slopes.y + c * slopes.z, dot(sway(phases), sizes));
 }
 
 fn wall_at(in: VertexOutput) -> Wall {
@@ -93,13 +99,15 @@ fn cut(in: VertexOutput) -> Wall {
 
 #ifdef SUN_SHADOW
 // Through the cut the sun meets only the far wall, so close to the table that light would leak under it.
-// The true surface is no better: where a ray crosses it outside the vessel, it would shade the near wall.
+// So that wall is lifted toward the sun, but never out of the vessel, where it would shade the near wall.
 @fragment
 fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> @builtin(frag_depth) f32 {
     let wall = cut(in);
     let toward_sun = transpose(view.clip_from_world)[2].xyz;
     let to_surface = -wall.height / max(dot(normalize(toward_sun), wall.up), 1e-3);
-    let lift = select(min(to_surface, 0.2 * wall.width), 0.0, faces_the_eye(in, front_facing));
+    var lift = min(to_surface, 0.2 * wall.width);
+    let lifted = wall.position + normalize(toward_sun) * lift - rows[wall.slot + CENTER].xyz;
+    lift *= f32(!faces_the_eye(in, front_facing) && length(cross(lifted, rows[wall.slot + AXIS].xyz)) < 0.42 * wall.width);
     return saturate((view.clip_from_world * in.world_position).z + lift * length(toward_sun));
 }
 #else ifdef PREPASS_FRAGMENT
@@ -182,7 +190,8 @@ fn glow(in: VertexOutput, wall: Wall, normal: vec3<f32>, ray: vec3<f32>) -> vec3
         light *= shadows::fetch_directional_shadow(0u, outside, toward, (view.view_from_world * in.world_position).z, in.position.xy);
     }
     let focus = saturate(0.5 - 0.5 * dot(normal, toward));
-    return light * (0.14 + 1.3 * focus * focus * focus + 0.5 * pow(saturate(dot(ray, toward)), 3.0));
+    let behind = saturate(dot(ray, toward));
+    return light * (0.14 + 1.3 * focus * focus * focus + 0.5 * behind * behind * behind);
 }
 
 struct Output {
@@ -211,7 +220,14 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
     let center = rows[wall.slot + CENTER];
     let body = rows[wall.slot + BODY];
     let foam_color = rows[wall.slot + FOAM].rgb;
-    var position = wall.position;
+    let position = wall.position + eye * select(to_surface, 0.0, is_body);
+    var cells = 0.0;
+    var blotch = 0.0;
+    if wall.foam > 0.0 {
+        cells = lather(position / wall.width * 22.0);
+        let swirl = position / wall.width * 13.0 + 1.3 * sway(position.zxy / wall.width * 17.0);
+        blotch = dot(sway(swirl), sway(swirl.yzx * 1.3 + 1.0));
+    }
     var normal = normalize(in.world_normal);
     var color = body.rgb;
     var run: f32;
@@ -236,8 +252,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
 #endif
         var band = center.w;
         if wall.foam > 0.0 {
-            let cells = lather(position / wall.width * 22.0);
-            band += wall.foam * wall.width * (0.09 + 0.035 * cells + 2.0 * ripples(position / wall.width * 1.3, 0.0).w);
+            band += wall.foam * wall.width * (0.09 + 0.035 * cells + 0.014 * blotch);
             foam = saturate((wall.height + band) / (rise + 0.02 * wall.foam * wall.width) + 0.5) * (1.0 - 0.3 * cells * saturate(4.0 * wall.foam));
         } else if band > 0.0 {
             foam = saturate((wall.height + band) / rise + 0.5) * saturate(band / rise);
@@ -247,7 +262,6 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
         let rim = rows[wall.slot + RIM];
         added = rim.rgb * smoothstep(0.5, 1.0, 1.0 - pow(max(dot(normal, eye), 1e-4), rim.w));
     } else {
-        position += eye * to_surface;
         let slope = ripples(position / wall.width, wall.time).xyz * wall.ripple;
         shine = 1.0 - smoothstep(0.0, 2.5 * meniscus + rise, -wall.height);
         // Near the wall the surface curves up to meet it.
@@ -258,9 +272,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
         color = rows[wall.slot + TOP].rgb;
         if wall.foam > 0.0 {
             // Foam clings to the wall, and covers the middle only when there is plenty.
-            let swirl = position / wall.width * 13.0 + 1.3 * sin(position.zxy / wall.width * 17.0);
-            let patches = 0.85 + 0.28 * dot(sin(swirl), cos(swirl.yzx * 1.3));
-            let cells = lather(position / wall.width * 22.0);
+            let patches = 0.85 + 0.28 * blotch;
             let amount = wall.foam * (1.5 + 1.5 * (1.0 - smoothstep(0.0, 0.3 * wall.width, to_surface)));
             foam = smoothstep(0.0, 0.25, amount - patches - 0.3 * (1.0 - cells)) * (1.0 - 0.3 * cells);
         }

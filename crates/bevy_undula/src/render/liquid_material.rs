@@ -72,7 +72,7 @@ impl Material for LiquidMaterial {
         descriptor.primitive.cull_mode = None;
         // A little behind where it is, so that with no wall it does not fight its vessel for pixels.
         if let Some(depth) = &mut descriptor.depth_stencil {
-            (depth.bias.constant, depth.bias.slope_scale) = (-1500, -0.5);
+            depth.bias.constant = -1500;
         }
         if let Some(fragment) = &mut descriptor.fragment {
             let LiquidKey { textured, unlit } = key.bind_group_data;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use bevy::mesh::MeshTag;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Buffer, BufferDescriptor, BufferId, BufferUsages};
@@ -51,8 +52,8 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
-    pub(crate) fn tag(&self) -> bevy::mesh::MeshTag {
-        bevy::mesh::MeshTag(self.rows.start as u32)
+    pub(crate) fn tag(&self) -> MeshTag {
+        MeshTag(self.rows.start as u32)
     }
 }
 
@@ -80,9 +81,15 @@ impl Rows {
 
     /// The slot's rows, which will be uploaded.
     pub(crate) fn edit(&mut self, slot: &Slot) -> &mut [[f32; 4]] {
-        let changed = self.changed.get_or_insert(slot.rows.clone());
-        *changed = changed.start.min(slot.rows.start)..changed.end.max(slot.rows.end);
-        &mut self.rows[slot.rows.clone()]
+        self.edit_at(&slot.tag(), slot.rows.len())
+    }
+
+    /// The same for a live slot of `count` rows that is known by its tag.
+    pub(crate) fn edit_at(&mut self, tag: &MeshTag, count: usize) -> &mut [[f32; 4]] {
+        let rows = tag.0 as usize..tag.0 as usize + count;
+        let changed = self.changed.get_or_insert(rows.clone());
+        *changed = changed.start.min(rows.start)..changed.end.max(rows.end);
+        &mut self.rows[rows]
     }
 
     pub(crate) fn buffer(&self) -> &Buffer {

@@ -91,7 +91,7 @@ fn the_shadow_stops_at_the_surface_in_every_kind_of_pass() {
             1 => studio.edit_camera().insert((Msaa::Sample4, DepthPrepass, NormalPrepass, MotionVectorPrepass)),
             _ => studio.edit_camera().insert((DepthPrepass, DeferredPrepass)),
         };
-        studio.floor(-0.52);
+        studio.floor(-0.8);
         let vessel = studio.dressed(&flask(), unlit(Color::WHITE));
         let bottle = studio.spawn((vessel, red(0.6)));
         let live = studio.picture();
@@ -242,6 +242,15 @@ fn bottles_with_their_own_fill_and_colour_share_a_vessel_and_their_draws() {
         studio.state(bottle).vessel().unwrap(),
         studio.state(bottles[0]).vessel().unwrap()
     )));
+    let dressed = |studio: &Studio| studio.world().entity(bottles[0]).get_ref::<Mesh3d>().unwrap().last_changed();
+    let before = dressed(&studio);
+    studio.edit(bottles[0]).insert((
+        Liquid { fill: 0.9, ..red(0.0) },
+        Glass::default(),
+        Transform::from_scale(Vec3::splat(0.04)),
+    ));
+    studio.picture();
+    assert_eq!(dressed(&studio), before, "editing numbers changed a material");
     let world = studio.sub_app(RenderApp).world();
     let liquid_draws: usize = world
         .resource::<ViewBinnedRenderPhases<AlphaMask3d>>()
