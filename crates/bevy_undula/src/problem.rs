@@ -57,12 +57,15 @@ pub(crate) enum Blocked {
     By(Entity, Cause),
 }
 
-/// Whether anything waited for an asset or a task in this frame.
+/// Whether anything has waited for an asset or a task.
 #[derive(Resource, Default)]
-pub(crate) struct Loading(pub(crate) bool);
+pub(crate) struct Loading {
+    pub(crate) this_frame: bool,
+    pub(crate) last_frame: bool,
+}
 
 pub(crate) fn reset_loading(mut loading: ResMut<Loading>) {
-    loading.0 = false;
+    loading.last_frame = std::mem::take(&mut loading.this_frame);
 }
 
 #[derive(SystemParam)]
@@ -94,6 +97,6 @@ impl Reporter<'_, '_> {
     }
 
     pub(crate) fn note_loading(&mut self) {
-        self.loading.0 = true;
+        self.loading.this_frame = true;
     }
 }

@@ -35,11 +35,13 @@ impl Bounds {
     }
 
     /// Its middle.
+    #[inline]
     pub fn center(self) -> Vec3 {
         (self.min + self.max) * 0.5
     }
 
     /// Its side lengths.
+    #[inline]
     pub fn extent(self) -> Vec3 {
         self.max - self.min
     }

@@ -46,6 +46,9 @@ pub enum Error {
         "it can hold no liquid: it is neither closed nor a bowl, or is flat; close its holes, leaving at most the mouth"
     )]
     HoldsNothing,
+    /// The mesh lacks the kind of space that the liquid's `cavity` asks for.
+    #[error("it has no space of the kind that `cavity` names; leave `cavity` at auto")]
+    NoSuchCavity,
     /// The liquid's `wall` is as thick as the vessel.
     #[error("a wall of {0} leaves no room for liquid; lower `wall`")]
     WallTooThick(f32),

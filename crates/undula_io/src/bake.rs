@@ -71,12 +71,14 @@ pub fn bake(scene: &Scene, time: f64, only: Option<&str>) -> Result<Bake, Error>
 fn liquid_parts(name: &str, vessel: &Vessel, contents: &Contents) -> impl Iterator<Item = BakedPart> {
     let mut body = contents.body(vessel);
     let copied = body.compute_normals().into();
-    let wet = |color| Material { color, roughness: 0.1, ..Material::default() };
-    let body = BakedPart { name: format!("{name} liquid"), mesh: body, material: wet(contents.color()), copied };
+    // In the vertices, where every format that has colours can carry it.
+    body.colors = vec![contents.color().0.into(); body.positions.len()];
+    let wet = Material { roughness: 0.1, ..Material::default() };
+    let body = BakedPart { name: format!("{name} liquid"), mesh: body, material: wet.clone(), copied };
     let stream = BakedPart {
         name: format!("{name} stream"),
         mesh: contents.stream.mesh(),
-        material: wet(Rgba::WHITE),
+        material: wet,
         copied: Arc::default(),
     };
     [body, stream].into_iter().filter(|part| !part.mesh.triangles.is_empty())

@@ -67,7 +67,7 @@ impl Watch {
         for (_, material) in world.resource::<Assets<StandardMaterial>>().iter() {
             material.visit_dependencies(&mut |texture| wanted.push(texture));
         }
-        let mut pending = world.resource::<Loading>().0;
+        let mut pending = world.resource::<Loading>().this_frame;
         for id in wanted {
             match world.resource::<AssetServer>().recursive_dependency_load_state(id) {
                 RecursiveDependencyLoadState::Failed(error) => return Err(HeadlessError::Asset(error.to_string())),

@@ -1,48 +1,31 @@
 //! Gives a vessel its liquid body and its glass, and takes them away again.
 
-use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::{Arc, Weak};
+use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use bevy::camera::visibility::RenderLayers;
 use bevy::ecs::system::SystemParam;
 use bevy::light::NotShadowCaster;
-use bevy::math::Affine3A;
 use bevy::mesh::MeshTag;
-use bevy::platform::collections::{HashMap, HashSet};
+use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use rustc_hash::FxBuildHasher;
 use undula::liquid::{Glass, GlassStyle, Liquid, Vessel};
-use undula::param::{Map, Param, Survey};
+use undula::param::Survey;
 
 use super::LiquidState;
-use super::look::{ROWS, ramps};
+use super::cover::{Covered, uncover};
+use super::look::{COLOR_ROWS, GLASS_ROWS, MOTION_ROWS, reads_place};
 use super::shell::Shell;
-use crate::meshes::{FactsCache, Prepared, to_bevy};
+use super::wardrobe::{Wardrobe, digest, glass_cut, glass_key};
 use crate::problem::{Blocked, Reporter};
-use crate::render::{GlassExtension, GlassKey, GlassMaterial, LiquidMaterial, Rows, Slot};
+use crate::render::{GlassMaterial, Slot};
 use crate::{NoEffects, maps};
 
 /// Marks the entities that are spawned for liquid and streams.
 #[derive(Component)]
 #[require(NoEffects)]
-pub(super) struct Added;
-
-/// On a vessel's mesh while it is hidden or drawn as glass: what it gets back.
-#[derive(Component, Clone)]
-pub(super) struct Covered {
-    pub(super) root: Entity,
-    material: Option<Handle<StandardMaterial>>,
-    tag: Option<MeshTag>,
-    cast_shadow: bool,
-    /// The user's mesh, and the copy with normals that stands in for it.
-    stand_in: Option<(Handle<Mesh>, AssetId<Mesh>)>,
-}
-
-impl Covered {
-    pub(super) fn source_mesh<'a>(&'a self, present: &'a Mesh3d) -> &'a Handle<Mesh> {
-        self.stand_in.as_ref().filter(|stand_in| stand_in.1 == present.id()).map_or(&present.0, |stand_in| &stand_in.0)
-    }
-}
+pub(super) struct Spawned;
 
 /// On the root, while it is dressed.
 #[derive(Component, Default)]
@@ -51,16 +34,16 @@ pub(super) struct Outfit {
     cut: u64,
     covered: Vec<Entity>,
     sources: Vec<AssetId<StandardMaterial>>,
-    pub(super) body: Option<(Entity, Slot)>,
+    pub(super) body: Option<Body>,
     pub(super) glass: Option<Slot>,
+    pub(super) glass_reads_place: bool,
 }
 
-/// Shared assets by id, so that each goes when its last user does.
-#[derive(Resource, Default)]
-pub(super) struct Wardrobe {
-    bodies: Vec<(Weak<Vessel>, AssetId<Mesh>)>,
-    liquids: HashMap<(Option<u64>, bool), AssetId<LiquidMaterial>>,
-    glasses: HashMap<(Option<AssetId<StandardMaterial>>, u64), AssetId<GlassMaterial>>,
+/// The child entity that draws the liquid, and its rows.
+pub(super) struct Body {
+    pub(super) entity: Entity,
+    pub(super) motion: Slot,
+    pub(super) colors: Slot,
 }
 
 type Worn = (
@@ -75,38 +58,9 @@ type Worn = (
 pub(super) struct Tailor<'w, 's> {
     parts: Query<'w, 's, Worn>,
     layers: Query<'w, 's, &'static RenderLayers>,
-    wardrobe: ResMut<'w, Wardrobe>,
-    meshes: ResMut<'w, Assets<Mesh>>,
-    facts: ResMut<'w, FactsCache>,
-    prepared: ResMut<'w, Prepared>,
-    images: ResMut<'w, Assets<Image>>,
-    sources: Res<'w, Assets<StandardMaterial>>,
-    liquids: ResMut<'w, Assets<LiquidMaterial>>,
-    glasses: ResMut<'w, Assets<GlassMaterial>>,
-    rows: ResMut<'w, Rows>,
+    wardrobe: Wardrobe<'w>,
     reporter: Reporter<'w, 's>,
     commands: Commands<'w, 's>,
-}
-
-fn glass_key(glass: &Glass) -> GlassKey {
-    let has_label = glass.label_top > glass.label_bottom || glass.cap > 0.0 || glass.strength < 1.0;
-    GlassKey { is_physical: glass.style == GlassStyle::Physical, has_label, is_textured: glass.texture.is_some() }
-}
-
-fn digest(map: Option<&Map>) -> Option<u64> {
-    map.and_then(Map::pixels).map(|pixels| pixels.digest())
-}
-
-/// Equal for glass that can share a material.
-fn glass_cut(glass: &Glass) -> u64 {
-    let (mut hasher, mut survey, mut numbers) = (FxBuildHasher.build_hasher(), Survey::default(), Vec::new());
-    for ramp in [&glass.ramp, &glass.specular_ramp] {
-        ramp.survey(&mut survey);
-        ramp.write(&mut numbers);
-    }
-    (glass.style, glass_key(glass), survey.shape(), bytemuck::cast_slice::<f32, u32>(&numbers)).hash(&mut hasher);
-    survey.maps.iter().chain(&glass.texture).for_each(|map| digest(Some(map)).hash(&mut hasher));
-    hasher.finish()
 }
 
 type Root = (
@@ -124,9 +78,7 @@ pub(super) fn dress(
     mut events: MessageReader<AssetEvent<StandardMaterial>>,
 ) {
     let edited: HashSet<_> = events.read().filter_map(crate::modified).collect();
-    if !edited.is_empty() {
-        tailor.wardrobe.glasses.retain(|key, _| key.0.is_none_or(|source| !edited.contains(&source)));
-    }
+    tailor.wardrobe.forget(&edited);
     for (root, global, mut shell, liquid, glass, outfit) in &mut roots {
         let is_due = shell.needs_dressing
             || outfit
@@ -144,7 +96,8 @@ pub(super) fn dress(
         let glass = glass.as_deref();
         let liquid_cut = liquid
             .map(|(liquid, vessel)| (Arc::as_ptr(vessel), liquid.texture.is_some(), digest(liquid.texture.as_ref())));
-        let cut = FxBuildHasher.hash_one((liquid_cut, glass.map(|glass| (glass_cut(glass), glass.strength > 0.0))));
+        let cut = FxBuildHasher
+            .hash_one((liquid_cut, glass.map(|glass| (glass_cut(glass), glass.strength > 0.0, reads_place(glass)))));
         if !is_due && outfit.as_ref().is_some_and(|outfit| outfit.cut == cut) {
             continue;
         }
@@ -159,7 +112,7 @@ pub(super) fn dress(
                 tailor.reporter.note_loading();
             }
             Err(Blocked::By(entity, cause)) => {
-                shell.is_invalid = true;
+                shell.needs_dressing = false;
                 tailor.reporter.report(entity, cause, &mut shell.reported);
             }
         }
@@ -181,18 +134,21 @@ impl Tailor<'_, '_> {
         let mut survey = Survey::default();
         liquid.iter().for_each(|liquid| undula::Fields::survey(liquid.0, &mut survey));
         shown_glass.iter().for_each(|glass| undula::Fields::survey(*glass, &mut survey));
-        survey.maps.iter().try_for_each(|map| maps::pixels(map, root, &self.images, &self.reporter).map(drop))?;
+        survey
+            .maps
+            .iter()
+            .try_for_each(|map| maps::pixels(map, root, &self.wardrobe.images, &self.reporter).map(drop))?;
         let mut parts = Vec::new();
         for &(entity, ..) in shell.parts.iter().flatten() {
             let Ok((mesh, material, tag, is_shadowless, earlier)) = self.parts.get(entity) else { continue };
             let source = earlier.map_or(&mesh.0, |earlier| earlier.source_mesh(mesh)).clone();
             let material = material.map(|material| material.0.clone()).or_else(|| earlier?.material.clone());
-            if let Some(material) = material.as_ref().filter(|material| !self.sources.contains(*material)) {
+            if let Some(material) = material.as_ref().filter(|material| !self.wardrobe.sources.contains(*material)) {
                 return Err(self.reporter.missing(entity, material));
             }
             let tag = earlier.map_or(tag.cloned(), |earlier| earlier.tag.clone());
             let cast_shadow = earlier.map_or(!is_shadowless, |earlier| earlier.cast_shadow);
-            let drawn = self.with_normals(entity, &source, shown_glass.is_some())?;
+            let drawn = self.wardrobe.with_normals(entity, &source, shown_glass.is_some(), &self.reporter)?;
             parts.push((
                 entity,
                 Covered { root, material, tag, cast_shadow, stand_in: (drawn != source).then(|| (source, drawn.id())) },
@@ -208,21 +164,33 @@ impl Tailor<'_, '_> {
         match (liquid, old.body) {
             (Some((liquid, vessel)), old) => {
                 let unlit = !outfit.sources.is_empty()
-                    && outfit.sources.iter().all(|&id| self.sources.get(id).is_some_and(|source| source.unlit));
-                let (entity, slot) = old.unwrap_or_else(|| {
-                    (self.commands.spawn((Added, ChildOf(root), *global)).id(), self.rows.claim(ROWS))
+                    && outfit
+                        .sources
+                        .iter()
+                        .all(|&id| self.wardrobe.sources.get(id).is_some_and(|source| source.unlit));
+                let body = old.unwrap_or_else(|| Body {
+                    entity: self.commands.spawn((Spawned, ChildOf(root), *global)).id(),
+                    motion: self.wardrobe.rows.claim(MOTION_ROWS),
+                    colors: self.wardrobe.rows.claim(COLOR_ROWS),
                 });
-                let layers = parts.iter().find_map(|part| self.layers.get(part.0).ok()).cloned().unwrap_or_default();
-                let dress = (Mesh3d(self.body(vessel)), MeshMaterial3d(self.liquid(liquid, unlit)), slot.tag(), layers);
-                self.commands.entity(entity).insert(dress);
-                outfit.body = Some((entity, slot));
+                let layers = parts.iter().find_map(|part| self.layers.get(part.0).ok()).cloned();
+                let dress = (
+                    Mesh3d(self.wardrobe.body(vessel)),
+                    MeshMaterial3d(self.wardrobe.liquid(liquid, unlit)),
+                    body.motion.tag(),
+                );
+                let mut entity = self.commands.entity(body.entity);
+                entity.insert(dress).remove::<RenderLayers>();
+                layers.into_iter().for_each(|layers| _ = entity.insert(layers));
+                outfit.body = Some(body);
             }
-            (None, old) => old.into_iter().for_each(|(body, _)| self.commands.entity(body).try_despawn()),
+            (None, old) => old.into_iter().for_each(|body| self.commands.entity(body.entity).try_despawn()),
         }
-        outfit.glass = shown_glass.map(|_| old.glass.unwrap_or_else(|| self.rows.claim(ROWS)));
+        outfit.glass = shown_glass.map(|_| old.glass.unwrap_or_else(|| self.wardrobe.rows.claim(GLASS_ROWS)));
+        outfit.glass_reads_place = shown_glass.is_some_and(reads_place);
         if shown_glass.is_some() || (liquid.is_some() && glass.is_none()) {
             for (entity, covered, mesh) in parts {
-                let material = shown_glass.map(|glass| self.glass(glass, covered.material.as_ref()));
+                let material = shown_glass.map(|glass| self.wardrobe.glass(glass, covered.material.as_ref()));
                 let mut part = self.commands.entity(entity);
                 let casts_shadow =
                     covered.cast_shadow && shown_glass.is_some_and(|glass| glass_key(glass).casts_shadow());
@@ -237,96 +205,13 @@ impl Tailor<'_, '_> {
         uncover(&mut self.commands, root, old.covered.into_iter().filter(|entity| !outfit.covered.contains(entity)));
         Ok(outfit)
     }
-
-    /// The mesh, or a copy with normals if it has none and they are `wanted`.
-    fn with_normals(&mut self, entity: Entity, mesh: &Handle<Mesh>, wanted: bool) -> Result<Handle<Mesh>, Blocked> {
-        let asset = self.meshes.get(mesh).ok_or_else(|| self.reporter.missing(entity, mesh))?;
-        if !wanted || !self.facts.get(mesh.id(), asset).is_ok_and(|facts| facts.lacks_normals && !facts.is_empty) {
-            return Ok(mesh.clone());
-        }
-        let copies = self.prepared.get(&[(mesh.id(), Affine3A::IDENTITY)], None, &mut self.meshes);
-        Ok(copies.map_err(|(_, cause)| Blocked::By(entity, cause))?.remove(0))
-    }
-
-    fn body(&mut self, vessel: &Arc<Vessel>) -> Handle<Mesh> {
-        let bodies = &mut self.wardrobe.bodies;
-        let known = bodies
-            .iter()
-            .find(|body| body.0.as_ptr() == Arc::as_ptr(vessel))
-            .and_then(|body| self.meshes.get_strong_handle(body.1));
-        known.unwrap_or_else(|| {
-            let mut cavity = vessel.cavity().clone();
-            cavity.compute_normals();
-            let handle = self.meshes.add(to_bevy(&cavity));
-            bodies.retain(|body| body.0.strong_count() > 0 && body.0.as_ptr() != Arc::as_ptr(vessel));
-            bodies.push((Arc::downgrade(vessel), handle.id()));
-            handle
-        })
-    }
-
-    fn texture(&mut self, map: Option<&Map>) -> Option<Handle<Image>> {
-        Some(self.images.add(maps::texture(map?.pixels()?, true)))
-    }
-
-    fn liquid(&mut self, liquid: &Liquid, unlit: bool) -> Handle<LiquidMaterial> {
-        let key = (digest(liquid.texture.as_ref()), unlit);
-        self.wardrobe.liquids.get(&key).and_then(|&id| self.liquids.get_strong_handle(id)).unwrap_or_else(|| {
-            let material = LiquidMaterial {
-                rows: self.rows.buffer().clone(),
-                texture: self.texture(liquid.texture.as_ref()),
-                unlit,
-            };
-            let handle = self.liquids.add(material);
-            self.wardrobe.liquids.retain(|_, id| self.liquids.contains(*id));
-            self.wardrobe.liquids.insert(key, handle.id());
-            handle
-        })
-    }
-
-    fn glass(&mut self, glass: &Glass, source: Option<&Handle<StandardMaterial>>) -> Handle<GlassMaterial> {
-        // With no label, all that matters about the source is which faces it shows.
-        let source = source.map(Handle::id).filter(|&id| {
-            glass_key(glass).has_label
-                || self.sources.get(id).is_some_and(|source| source.cull_mode != StandardMaterial::default().cull_mode)
-        });
-        let key = (source, glass_cut(glass));
-        self.wardrobe.glasses.get(&key).and_then(|&id| self.glasses.get_strong_handle(id)).unwrap_or_else(|| {
-            let (ramps, texture) =
-                (self.images.add(maps::texture(&ramps(glass), false)), self.texture(glass.texture.as_ref()));
-            let extension = GlassExtension { rows: self.rows.buffer().clone(), ramps, texture, key: glass_key(glass) };
-            let handle =
-                self.glasses.add(extension.over(source.and_then(|id| self.sources.get(id)).unwrap_or(&default())));
-            self.wardrobe.glasses.retain(|_, id| self.glasses.contains(*id));
-            self.wardrobe.glasses.insert(key, handle.id());
-            handle
-        })
-    }
-}
-
-/// Gives meshes back what `root` took from them.
-fn uncover(commands: &mut Commands, root: Entity, entities: impl Iterator<Item = Entity>) {
-    let restore = move |mut entity: EntityWorldMut| {
-        let Some(covered) = entity.get::<Covered>().filter(|covered| covered.root == root).cloned() else { return };
-        entity.remove::<(Covered, MeshMaterial3d<GlassMaterial>, MeshTag)>();
-        if let Some(mesh) = entity.get::<Mesh3d>().map(|mesh| covered.source_mesh(mesh).clone()) {
-            entity.insert(Mesh3d(mesh));
-        }
-        if covered.cast_shadow {
-            entity.remove::<NotShadowCaster>();
-        } else {
-            entity.insert(NotShadowCaster);
-        }
-        covered.material.into_iter().for_each(|material| _ = entity.insert_if_new(MeshMaterial3d(material)));
-        covered.tag.into_iter().for_each(|tag| _ = entity.insert(tag));
-    };
-    entities.for_each(|entity| _ = commands.entity(entity).queue_silenced(restore));
 }
 
 /// Undoes all when `Liquid` or `Glass` is removed. If the other is still there, it starts afresh.
 pub(super) fn undress(removal: On<Remove, (Liquid, Glass)>, outfits: Query<&Outfit>, mut commands: Commands) {
     let root = removal.entity;
     if let Ok(outfit) = outfits.get(root) {
-        outfit.body.iter().for_each(|(body, _)| commands.entity(*body).try_despawn());
+        outfit.body.iter().for_each(|body| commands.entity(body.entity).try_despawn());
         uncover(&mut commands, root, outfit.covered.iter().copied());
     }
     commands.entity(root).queue_silenced(|mut root: EntityWorldMut| {

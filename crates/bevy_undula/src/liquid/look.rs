@@ -4,20 +4,35 @@ use bevy::mesh::MeshTag;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 use undula::Bounds;
-use undula::liquid::{Glass, Liquid, Vessel};
+use undula::liquid::{Glass, GlassStyle, Liquid, Vessel};
 use undula::param::{Pixels, Ramp, Rgba};
 
 use super::LiquidState;
 use super::dress::Outfit;
 use super::shell::Shell;
-use crate::render::Rows;
+use crate::render::{Rows, Slot};
 
-/// Liquid and glass each take this many.
-pub(super) const ROWS: usize = 8;
+/// The liquid's rows are in two slots: those that change as it moves, and its colours.
+pub(super) const MOTION_ROWS: usize = 4;
+pub(super) const COLOR_ROWS: usize = 5;
+pub(super) const GLASS_ROWS: usize = 8;
 /// The seconds after which the shader's ripples and bubbles repeat.
 const TIME_WRAP: f64 = 8.0;
 
-type Fresh = (MeshTag, [Vec4; ROWS]);
+/// The rows that one thread has worked out.
+#[derive(Default)]
+pub(super) struct Fresh {
+    slots: Vec<(MeshTag, usize)>,
+    numbers: Vec<Vec4>,
+}
+
+impl Fresh {
+    fn add(&mut self, slot: &Slot, rows: &[Vec4]) {
+        self.slots.push((slot.tag(), rows.len()));
+        self.numbers.extend_from_slice(rows);
+    }
+}
+
 type Root = (
     Ref<'static, Outfit>,
     &'static Shell,
@@ -27,27 +42,46 @@ type Root = (
 );
 
 /// Works out the rows that have changed on all cores, then copies them in.
-pub(super) fn write(roots: Query<Root>, mut rows: ResMut<Rows>, mut fresh: Local<Parallel<Vec<Fresh>>>) {
+pub(super) fn write(roots: Query<Root>, mut rows: ResMut<Rows>, mut fresh: Local<Parallel<Fresh>>) {
     roots.par_iter().for_each_init(
         || fresh.borrow_local_mut(),
         |fresh, (outfit, shell, global, liquid, glass)| {
-            if let (Some((_, slot)), Some((liquid, state)), false) = (&outfit.body, liquid, shell.is_invalid)
+            if let (Some(body), Some((liquid, state)), false) = (&outfit.body, liquid, shell.is_invalid)
                 && let Some(vessel) = &state.vessel
-                && (outfit.is_changed() || state.is_changed() || liquid.is_changed())
             {
-                fresh.push((slot.tag(), liquid_rows(&liquid, &state, vessel, &global)));
+                let is_edited = outfit.is_changed() || liquid.is_changed();
+                if is_edited || state.is_changed() {
+                    fresh.add(&body.motion, &motion_rows(&state, vessel, &global, &body.colors));
+                }
+                if is_edited || (state.is_driven && state.is_changed()) {
+                    fresh.add(&body.colors, &color_rows(&liquid, &state, vessel));
+                }
             }
             if let (Some(slot), Some(glass), Some(bounds), false) =
                 (&outfit.glass, glass, shell.bounds, shell.is_invalid)
-                && (outfit.is_changed() || glass.is_changed() || global.is_changed())
+                && (outfit.is_changed() || glass.is_changed() || (global.is_changed() && outfit.glass_reads_place))
             {
-                fresh.push((slot.tag(), glass_rows(&glass, bounds, &global)));
+                fresh.add(slot, &glass_rows(&glass, bounds, &global));
             }
         },
     );
-    for (tag, numbers) in fresh.iter_mut().flat_map(|list| list.drain(..)) {
-        rows.edit_at(&tag, ROWS).copy_from_slice(bytemuck::cast_slice(&numbers));
+    for Fresh { slots, numbers } in fresh.iter_mut() {
+        let mut rest = numbers.as_slice();
+        for (tag, count) in slots.drain(..) {
+            rows.edit_at(&tag, count)
+                .copy_from_slice(bytemuck::cast_slice(rest.split_off(..count).unwrap_or_default()));
+        }
+        numbers.clear();
     }
+}
+
+/// Whether a glass looks different once its vessel has moved.
+pub(super) fn reads_place(glass: &Glass) -> bool {
+    let has_bands = glass.label_top > glass.label_bottom || glass.cap > 0.0;
+    has_bands
+        || glass.style == GlassStyle::Physical
+        || glass.bottom_color != glass.top_color
+        || glass.specular_fade.is_some()
 }
 
 fn rgb(color: Rgba) -> Vec3 {
@@ -60,30 +94,40 @@ fn sides(bounds: Bounds, global: &GlobalTransform) -> Vec3 {
     bounds.extent() * Vec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length())
 }
 
-fn liquid_rows(liquid: &Liquid, state: &LiquidState, vessel: &Vessel, global: &GlobalTransform) -> [Vec4; ROWS] {
-    let (matrix, plane, up) = (global.affine().matrix3, state.cutting_plane(vessel), vessel.up());
-    let sides = sides(vessel.bounds(), global);
+/// The height along `up`, and the mean of the other two sides.
+fn height_and_width(sides: Vec3, up: Vec3) -> (f32, f32) {
     let height = sides.dot(up.abs());
-    let width = ((sides.element_sum() - height) / 2.0).max(f32::MIN_POSITIVE);
-    let color = rgb(state.color());
-    let foam_width =
-        liquid.foam_width.map_or(0.015 * width, |length| length * height / vessel.bounds().extent().dot(up.abs()));
+    (height, ((sides.element_sum() - height) / 2.0).max(f32::MIN_POSITIVE))
+}
+
+fn motion_rows(state: &LiquidState, vessel: &Vessel, global: &GlobalTransform, colors: &Slot) -> [Vec4; MOTION_ROWS] {
+    let (matrix, plane) = (global.affine().matrix3, state.cutting_plane(vessel));
+    let (height, width) = height_and_width(sides(vessel.bounds(), global), vessel.up());
     // A surface that is at the vessel's very top or bottom has no room to ripple.
     let ripple = state.ripple() * (state.fill().min(1.0 - state.fill()) * 20.0).min(1.0);
     [
         plane.normal.extend(-plane.height_of(global.translation())),
-        Vec4::new(width, ripple, state.foam(), state.time.rem_euclid(TIME_WRAP) as f32),
-        (matrix * vessel.bounds().center()).extend(foam_width),
-        (matrix * up).normalize_or(Vec3::Y).extend(height),
-        color.extend(liquid.density),
-        // The texture's seam is measured from X, unless that is the axis.
-        liquid.top_color.map_or(color, rgb).extend(up.x.abs()),
-        liquid.foam_color.map_or(color.lerp(Vec3::ONE, 0.45), rgb).extend(0.0),
-        liquid.rim_color.map_or(color * 0.3, rgb).extend(liquid.rim_power),
+        Vec4::new(width, ripple, state.foam(), ((state.time / TIME_WRAP).fract() * TIME_WRAP) as f32),
+        (matrix * vessel.bounds().center()).extend(colors.tag().0 as f32),
+        (matrix * vessel.up()).normalize_or(Vec3::Y).extend(height),
     ]
 }
 
-fn glass_rows(glass: &Glass, bounds: Bounds, global: &GlobalTransform) -> [Vec4; ROWS] {
+fn color_rows(liquid: &Liquid, state: &LiquidState, vessel: &Vessel) -> [Vec4; COLOR_ROWS] {
+    let (color, (_, width)) = (rgb(state.color()), height_and_width(vessel.bounds().extent(), vessel.up()));
+    [
+        color.extend(liquid.density),
+        liquid.top_color.map_or(color, rgb).extend(0.0),
+        liquid
+            .foam_color
+            .map_or(color.lerp(Vec3::ONE, 0.45), rgb)
+            .extend(liquid.foam_width.map_or(0.015, |length| length / width)),
+        liquid.rim_color.map_or(color * 0.3, rgb).extend(liquid.rim_power),
+        if vessel.up().x == 0.0 { Vec4::X } else { Vec4::Y },
+    ]
+}
+
+fn glass_rows(glass: &Glass, bounds: Bounds, global: &GlobalTransform) -> [Vec4; GLASS_ROWS] {
     /// Beyond either end of a model, as a share of its height.
     const BEYOND: f32 = 10.0;
     let (matrix, sides) = (global.affine().matrix3, sides(bounds, global));

@@ -2,12 +2,14 @@
 //!
 //! Physics needs only the meshes, so it also runs in an app that draws nothing.
 
+mod cover;
 mod dress;
 mod look;
 mod physics;
 mod shell;
 mod stream;
 mod vessels;
+mod wardrobe;
 
 use std::sync::Arc;
 
@@ -21,19 +23,22 @@ use crate::render::{BindSteps, Rows};
 pub(crate) fn plugin(app: &mut App) {
     let draws = resource_exists::<Rows>;
     let bind = (
-        (shell::find_changed, vessels::forget_changed, shell::gather, vessels::deliver),
-        (physics::step, physics::catch, physics::report),
-        (dress::dress, stream::draw).run_if(draws),
+        (shell::find_changed, vessels::forget_changed),
+        (shell::gather, vessels::deliver, dress::dress.run_if(draws)).chain().run_if(shell::needs_attention),
+        physics::step,
+        physics::pour,
+        stream::draw.run_if(draws),
     );
     app.init_resource::<LiquidGravity>()
         .init_resource::<vessels::Vessels>()
-        .init_resource::<dress::Wardrobe>()
+        .init_resource::<physics::Pouring>()
+        .init_resource::<wardrobe::Known>()
         .add_message::<Spill>()
         .register_required_components::<Liquid, LiquidState>()
         .register_required_components::<Liquid, shell::Shell>()
         .register_required_components::<Glass, shell::Shell>()
         .add_observer(dress::undress)
-        .add_systems(PostUpdate, (bind.0.chain(), bind.1.chain(), bind.2.chain()).chain().in_set(BindSteps::Claim))
+        .add_systems(PostUpdate, bind.chain().in_set(BindSteps::Claim))
         .add_systems(PostUpdate, look::write.in_set(UndulaSystems::Update).run_if(draws));
 }
 

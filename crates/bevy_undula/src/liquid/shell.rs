@@ -10,11 +10,12 @@ use undula::liquid::{Glass, Liquid};
 use undula::{Bounds, Fields};
 
 use super::LiquidState;
-use super::dress::{Added as Addition, Covered};
+use super::cover::Covered;
+use super::dress::Spawned;
 use super::vessels::{Ticket, Vessels};
 use crate::hierarchy::Ownership;
 use crate::meshes::FactsCache;
-use crate::problem::{Blocked, Reporter};
+use crate::problem::{Blocked, Loading, Reporter};
 use crate::{Cause, Effects};
 
 /// On an entity with [`Liquid`] or [`Glass`].
@@ -38,7 +39,7 @@ fn request(liquid: Option<&Liquid>) -> u64 {
     FxBuildHasher.hash_one(liquid.map(|liquid| (liquid.wall.map(f32::to_bits), liquid.cavity)))
 }
 
-type Moved = (Without<Addition>, Or<(Changed<ChildOf>, Changed<Mesh3d>, Changed<MeshMaterial3d<StandardMaterial>>)>);
+type Moved = (Without<Spawned>, Or<(Changed<ChildOf>, Changed<Mesh3d>, Changed<MeshMaterial3d<StandardMaterial>>)>);
 
 /// Forgets the parts of each vessel that has gained or lost a mesh, or had one changed.
 pub(super) fn find_changed(
@@ -84,6 +85,21 @@ pub(super) fn find_changed(
     }
 }
 
+type Touched = Or<(Changed<Liquid>, Changed<Glass>, Changed<Shell>, (With<Shell>, Changed<Effects>))>;
+
+/// Whether any vessel may need gathering or dressing. Movement alone needs neither, and looking at every vessel is not free.
+pub(super) fn needs_attention(
+    touched: Query<(), Touched>,
+    mut lost_effects: RemovedComponents<Effects>,
+    materials: Option<Res<Messages<AssetEvent<StandardMaterial>>>>,
+    loading: Res<Loading>,
+) -> bool {
+    lost_effects.read().count() > 0
+        || materials.is_some_and(|events| !events.is_empty())
+        || loading.last_frame
+        || !touched.is_empty()
+}
+
 type Root = (
     Entity,
     &'static mut Shell,
@@ -96,14 +112,17 @@ type Root = (
 /// Finds each vessel's meshes, checks its parameters, and asks for its cavity.
 pub(super) fn gather(
     mut roots: Query<Root>,
-    entities: Query<(&Mesh3d, Option<&Covered>), Without<Addition>>,
+    entities: Query<(&Mesh3d, Option<&Covered>), Without<Spawned>>,
     (meshes, mut facts): (Res<Assets<Mesh>>, ResMut<FactsCache>),
     mut vessels: ResMut<Vessels>,
     ownership: Ownership,
     mut reporter: Reporter,
 ) {
     for (root, shell, liquid, glass, state, effects) in &mut roots {
-        let is_edited = liquid.as_ref().is_some_and(Ref::is_changed) || glass.as_ref().is_some_and(Ref::is_changed);
+        let is_edited = liquid.as_ref().is_some_and(Ref::is_changed)
+            || glass.as_ref().is_some_and(Ref::is_changed)
+            || effects.is_some()
+            || shell.is_invalid;
         if !is_edited && shell.parts.is_some() {
             continue;
         }

@@ -1,11 +1,13 @@
 //! Draws the liquid that is in the air.
 
 use bevy::camera::visibility::RenderLayers;
-use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::prelude::*;
 
 use super::LiquidState;
-use super::dress::{Added, Outfit};
+use super::dress::{Outfit, Spawned};
+use super::physics::Pouring;
+use crate::hierarchy::Hierarchy;
 use crate::meshes::to_bevy;
 
 /// For each vessel that has a stream: its entity, in world space, and its mesh.
@@ -18,16 +20,26 @@ pub(super) struct Drawn {
 pub(super) fn draw(
     bottles: Query<(Entity, Ref<LiquidState>, &Outfit)>,
     layers: Query<&RenderLayers>,
+    (visibilities, hierarchy): (Query<&Visibility>, Hierarchy),
+    pouring: Res<Pouring>,
     mut drawn: Local<Drawn>,
-    mut meshes: ResMut<Assets<Mesh>>,
-    mut materials: ResMut<Assets<StandardMaterial>>,
+    (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<StandardMaterial>>),
     mut commands: Commands,
 ) {
     let Drawn { streams, material } = &mut *drawn;
     let mut ended = std::mem::take(streams);
-    for (bottle, state, outfit) in bottles.iter().filter(|(_, state, _)| !state.stream.is_empty()) {
-        let Some((body, _)) = outfit.body else { continue };
-        if !state.is_changed() {
+    let candidates: EntityHashSet = ended.keys().chain(&pouring.sources).copied().collect();
+    for (bottle, state, outfit) in bottles.iter_many(&candidates) {
+        // Not the inherited visibility, which is a frame old here.
+        let is_shown = |&body: &Entity| {
+            hierarchy
+                .lineage(body)
+                .filter_map(|above| visibilities.get(above).ok())
+                .find(|set| **set != Visibility::Inherited)
+                != Some(&Visibility::Hidden)
+        };
+        let Some(body) = outfit.body.as_ref().map(|body| body.entity).filter(is_shown) else { continue };
+        if !state.is_changed() && ended.contains_key(&bottle) {
             streams.extend(ended.remove_entry(&bottle));
             continue;
         }
@@ -41,7 +53,7 @@ pub(super) fn draw(
             let (mesh, material) =
                 (meshes.reserve_handle(), material.get_or_insert_with(|| materials.add(wet)).clone());
             let layers = layers.get(body).cloned().unwrap_or_default();
-            (commands.spawn((Added, Mesh3d(mesh.clone()), MeshMaterial3d(material), layers)).id(), mesh)
+            (commands.spawn((Spawned, Mesh3d(mesh.clone()), MeshMaterial3d(material), layers)).id(), mesh)
         });
         meshes.insert(&mesh, to_bevy(&tubes)).expect("the handle is alive");
         streams.insert(bottle, (stream, mesh));

@@ -17,12 +17,14 @@
 // `liquid/look.rs` writes these rows.
 const SURFACE = 0u; // normal, and level above the mesh's origin
 const MOTION = 1u; // the vessel's width, ripple, foam, time
-const CENTER = 2u; // from the mesh's origin, and the foam band's width
+const CENTER = 2u; // from the mesh's origin, and the slot of the rows below
 const AXIS = 3u; // of the vessel, and its height
-const BODY = 4u; // colour, density
-const TOP = 5u; // colour
-const FOAM = 6u; // colour
-const RIM = 7u; // colour, power
+
+const BODY = 0u; // colour, density
+const TOP = 1u; // colour
+const FOAM = 2u; // colour, and the band's width in the vessel's widths
+const RIM = 3u; // colour, power
+const SIDE = 4u; // a direction across the mesh, which the texture is wrapped from
 
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<storage, read> rows: array<vec4<f32>>;
 @group(#{MATERIAL_BIND_GROUP}) @binding(1) var color_texture: texture_2d<f32>;
@@ -218,15 +220,19 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
     }
 
     let center = rows[wall.slot + CENTER];
-    let body = rows[wall.slot + BODY];
-    let foam_color = rows[wall.slot + FOAM].rgb;
+    let colors = u32(center.w);
+    let body = rows[colors + BODY];
+    let foam_row = rows[colors + FOAM];
+    let foam_color = foam_row.rgb;
+    // Bubbles that are smaller than a pixel would only flicker.
+    let detail = saturate(wall.width / wall.pixel / 12.0 - 1.0) * f32(wall.foam > 0.0);
     let position = wall.position + eye * select(to_surface, 0.0, is_body);
     var cells = 0.0;
     var blotch = 0.0;
-    if wall.foam > 0.0 {
-        cells = lather(position / wall.width * 22.0);
+    if detail > 0.0 {
+        cells = lather(position / wall.width * 22.0) * detail;
         let swirl = position / wall.width * 13.0 + 1.3 * sway(position.zxy / wall.width * 17.0);
-        blotch = dot(sway(swirl), sway(swirl.yzx * 1.3 + 1.0));
+        blotch = dot(sway(swirl), sway(swirl.yzx * 1.3 + 1.0)) * detail;
     }
     var normal = normalize(in.world_normal);
     var color = body.rgb;
@@ -246,11 +252,11 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
         let to_top = -wall.height / max(dot(ray, wall.up), 1e-3);
         run = min(through * mix(0.45, 1.0, saturate(dot(normal, eye))), to_top + 0.25 * through);
 #ifdef TEXTURED
-        let side = normalize(mesh_functions::get_world_from_local(in.instance_index)[select(0, 1, rows[wall.slot + TOP].w > 0.5)].xyz);
+        let side = normalize((mesh_functions::get_world_from_local(in.instance_index) * rows[colors + SIDE]).xyz);
         let uv = vec2(atan2(dot(radial, side), dot(radial, cross(side, axis.xyz))) / TAU + 0.5, 0.5 - dot(from_center, axis.xyz) / axis.w);
         color *= textureSampleLevel(color_texture, color_sampler, vec2(uv.x, clamp(uv.y, 0.002, 0.998)), 0.0).rgb;
 #endif
-        var band = center.w;
+        var band = foam_row.w * wall.width;
         if wall.foam > 0.0 {
             band += wall.foam * wall.width * (0.09 + 0.035 * cells + 0.014 * blotch);
             foam = saturate((wall.height + band) / (rise + 0.02 * wall.foam * wall.width) + 0.5) * (1.0 - 0.3 * cells * saturate(4.0 * wall.foam));
@@ -259,7 +265,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
         }
         // The liquid climbs the wall, and that thin rim catches the light from above.
         shine = 1.0 - smoothstep(0.0, meniscus + rise, -wall.height);
-        let rim = rows[wall.slot + RIM];
+        let rim = rows[colors + RIM];
         added = rim.rgb * smoothstep(0.5, 1.0, 1.0 - pow(max(dot(normal, eye), 1e-4), rim.w));
     } else {
         let slope = ripples(position / wall.width, wall.time).xyz * wall.ripple;
@@ -269,7 +275,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
         normal = normalize(wall.up - (lean - wall.up * dot(lean, wall.up)));
         ray = refract(-eye, normal, REFRACTION);
         run = to_surface * 0.7;
-        color = rows[wall.slot + TOP].rgb;
+        color = rows[colors + TOP].rgb;
         if wall.foam > 0.0 {
             // Foam clings to the wall, and covers the middle only when there is plenty.
             let patches = 0.85 + 0.28 * blotch;
@@ -278,8 +284,8 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
         }
     }
     color = deepened(color, body.w, run / wall.width);
-    if wall.foam > 0.0 {
-        color = mix(color, foam_color, 0.75 * bubbles(wall, position, ray, run));
+    if detail > 0.0 {
+        color = mix(color, foam_color, 0.75 * detail * bubbles(wall, position, ray, run));
     }
     let clear = 1.0 - foam;
     color = mix(color, foam_color * 0.9, foam);

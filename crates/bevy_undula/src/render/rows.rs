@@ -14,6 +14,9 @@ use super::BindSteps;
 
 const ROW_BYTES: usize = size_of::<[f32; 4]>();
 const FIRST_CAPACITY: usize = 4096;
+/// Slots of one length are cut from pages of their own, and only changed pages are uploaded. So rows that
+/// change in every frame do not drag along those that never do.
+const PAGE: usize = 512;
 
 pub(super) struct RowsPlugin;
 
@@ -28,7 +31,7 @@ impl Plugin for RowsPlugin {
     fn finish(&self, app: &mut App) {
         if let Some(device) = app.world().get_resource::<RenderDevice>() {
             let buffer = create_buffer(device, FIRST_CAPACITY);
-            app.insert_resource(Rows { rows: Vec::new(), free: default(), changed: None, buffer });
+            app.insert_resource(Rows { rows: Vec::new(), free: default(), changed: Vec::new(), buffer });
         }
     }
 }
@@ -41,7 +44,8 @@ type FreeLists = Arc<Mutex<HashMap<usize, Vec<usize>>>>;
 pub(crate) struct Rows {
     rows: Vec<[f32; 4]>,
     free: FreeLists,
-    changed: Option<Range<usize>>,
+    /// For each page.
+    changed: Vec<bool>,
     buffer: Buffer,
 }
 
@@ -71,9 +75,16 @@ impl Drop for Slot {
 impl Rows {
     /// Claims `count` rows of zeros. Call it in [`BindSteps::Claim`].
     pub(crate) fn claim(&mut self, count: usize) -> Slot {
-        let reused = self.free.lock().unwrap_or_else(PoisonError::into_inner).get_mut(&count).and_then(Vec::pop);
-        let start = reused.unwrap_or(self.rows.len());
-        self.rows.resize(self.rows.len().max(start + count), [0.0; 4]);
+        let mut lists = self.free.lock().unwrap_or_else(PoisonError::into_inner);
+        let free = lists.entry(count).or_default();
+        let start = free.pop().unwrap_or_else(|| {
+            let (start, length) = (self.rows.len(), count.next_multiple_of(PAGE));
+            self.rows.resize(start + length, [0.0; 4]);
+            self.changed.resize(self.rows.len() / PAGE, true);
+            free.extend((1..length / count.max(1)).rev().map(|slot| start + slot * count));
+            start
+        });
+        drop(lists);
         let slot = Slot { rows: start..start + count, free: self.free.clone() };
         self.edit(&slot).fill([0.0; 4]);
         slot
@@ -87,8 +98,7 @@ impl Rows {
     /// The same for a live slot of `count` rows that is known by its tag.
     pub(crate) fn edit_at(&mut self, tag: &MeshTag, count: usize) -> &mut [[f32; 4]] {
         let rows = tag.0 as usize..tag.0 as usize + count;
-        let changed = self.changed.get_or_insert(rows.clone());
-        *changed = changed.start.min(rows.start)..changed.end.max(rows.end);
+        self.changed[rows.start / PAGE..rows.end.div_ceil(PAGE)].fill(true);
         &mut self.rows[rows]
     }
 
@@ -111,7 +121,7 @@ fn grow(mut rows: ResMut<Rows>, device: Res<RenderDevice>) {
     let count = rows.rows.len();
     if (count * ROW_BYTES) as u64 > rows.buffer.size() {
         rows.buffer = create_buffer(&device, count.next_power_of_two());
-        rows.changed = Some(0..count);
+        rows.changed.fill(true);
     }
 }
 
@@ -133,9 +143,14 @@ pub(super) fn follow_buffer<M: ReadsRows>(
 
 /// Runs while no frame is being recorded, so the write lands just before the frame that it belongs to.
 fn upload(mut main_world: ResMut<MainWorld>, queue: Res<RenderQueue>) {
-    if let Some(mut rows) = main_world.get_resource_mut::<Rows>()
-        && let Some(changed) = rows.changed.take().filter(|changed| !changed.is_empty())
-    {
-        queue.write_buffer(&rows.buffer, (changed.start * ROW_BYTES) as u64, bytemuck::cast_slice(&rows.rows[changed]));
+    let Some(mut rows) = main_world.get_resource_mut::<Rows>() else { return };
+    let mut start = 0;
+    for run in rows.changed.chunk_by(|a, b| a == b) {
+        let end = start + run.len() * PAGE;
+        if run[0] {
+            queue.write_buffer(&rows.buffer, (start * ROW_BYTES) as u64, bytemuck::cast_slice(&rows.rows[start..end]));
+        }
+        start = end;
     }
+    rows.changed.fill(false);
 }

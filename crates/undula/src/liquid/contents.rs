@@ -27,7 +27,7 @@ pub struct Contents {
     pub stream: Stream,
     fill: f64,
     color: Option<Rgba>,
-    /// The `fill` and `color` that were last asked for; a change in either overrides what pouring did.
+    /// The `fill` and `color` that were last asked for.
     asked: Option<(f32, Rgba)>,
     /// In cubic metres.
     capacity: f64,
@@ -71,7 +71,10 @@ impl Contents {
     /// Moving the vessel in a step of no time is a teleport.
     pub fn step(&mut self, vessel: &Vessel, liquid: &Liquid, transform: Affine3A, gravity: Vec3, seconds: f32) {
         if self.asked.is_none_or(|asked| asked.0 != liquid.fill) {
-            self.fill = f64::from(liquid.fill.clamp(0.0, 1.0));
+            // A change in `fill` adds or takes that much; what pouring has done stays done.
+            let poured =
+                self.asked.filter(|asked| asked.0 != self.fill()).map_or(0.0, |asked| self.fill - f64::from(asked.0));
+            self.fill = (f64::from(liquid.fill) + poured).clamp(0.0, 1.0);
         }
         if self.asked.is_none_or(|asked| asked.1 != liquid.color) {
             self.color = Some(liquid.color);
@@ -88,7 +91,11 @@ impl Contents {
         let normal = Vec3::from((up + self.slosh.slope).normalize());
         self.stream.fall(gravity, seconds);
         if seconds > 0.0 {
-            self.outflow = if liquid.sealed { None } else { self.pour(vessel, normal, strength, seconds) };
+            self.outflow = if liquid.sealed || strength == LEAST_GRAVITY {
+                None
+            } else {
+                self.pour(vessel, normal, strength, seconds)
+            };
         }
         self.surface = vessel.surface(transform, normal, self.fill as f32);
         self.is_settled = self.slosh.is_still() && self.foam == 0.0 && self.ripple == 0.0 && self.outflow.is_none();

@@ -5,7 +5,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use super::cavity::{self, Found};
 use super::inset::{faces, inset};
 use super::levels::{Column, Levels};
-use super::{Liquid, Plane};
+use super::{Cavity, Liquid, Plane};
 use crate::mesh::{Mesh, Part, Weld};
 use crate::{Bounds, Error};
 
@@ -43,10 +43,19 @@ pub(super) struct Mouth {
 impl Vessel {
     /// Finds the cavity of a model of [valid](Mesh::validate) parts. Of `liquid`, only `wall` and `cavity` matter.
     pub fn new(parts: &[Part], liquid: &Liquid) -> Result<Self, Error> {
-        let Found { mut mesh, volume, opening, is_outer } =
-            cavity::find(welded(parts), liquid.cavity).ok_or(Error::HoldsNothing)?;
-        let (bounds, up) = (mesh.bounds(), opening.unwrap_or(Vec3::Y));
-        let wall = liquid.wall.unwrap_or(bounds.extent().min_element() * if is_outer { 0.025 } else { 0.003 });
+        let nothing = if liquid.cavity == Cavity::Auto { Error::HoldsNothing } else { Error::NoSuchCavity };
+        let found = cavity::find(welded(parts), liquid.cavity).ok_or(nothing.clone())?;
+        let usual = found.mesh.bounds().extent().min_element() * if found.is_outer { 0.025 } else { 0.003 };
+        match liquid.wall {
+            Some(wall) => Self::walled(&found, wall).ok_or(Error::WallTooThick(wall)),
+            // A thin shape has no room for the usual wall.
+            None => [usual, usual / 8.0, 0.0].into_iter().find_map(|wall| Self::walled(&found, wall)).ok_or(nothing),
+        }
+    }
+
+    /// `None` if the wall leaves no room.
+    fn walled(&Found { ref mesh, volume, opening, .. }: &Found, wall: f32) -> Option<Self> {
+        let (mut mesh, bounds, up) = (mesh.clone(), mesh.bounds(), opening.unwrap_or(Vec3::Y));
         // A bowl's top is the open air, which needs no wall and must stay at the brim.
         let near_top = top(bounds, up) - 0.01 * bounds.extent().dot(up.abs());
         let is_wall = |corners: [Vec3; 3], normal: Vec3| {
@@ -58,8 +67,8 @@ impl Vessel {
 
         let capacity = mesh.volume();
         let has_room = (0.0..bounds.extent().min_element() / 2.0).contains(&wall) && capacity > 0.0;
-        let levels = has_room.then(|| Levels::new(&mesh)).flatten().ok_or(Error::WallTooThick(wall))?;
-        Ok(Vessel {
+        let levels = has_room.then(|| Levels::new(&mesh))??;
+        Some(Vessel {
             bounds: mesh.bounds(),
             mouth: Mouth::new(&mesh, up),
             cavity: mesh,

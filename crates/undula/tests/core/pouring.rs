@@ -82,3 +82,21 @@ fn a_bowl_underneath_catches_the_stream_and_mixes_its_colour() {
         assert!((below.color().0[0] - share).abs() < 1e-4 && (below.color().0[2] + share - 1.0).abs() < 1e-4);
     }
 }
+
+#[test]
+fn a_changing_fill_makes_no_liquid_and_nothing_pours_without_gravity() {
+    let vessel = Vessel::of(&beaker(0.04, 0.12), &unwalled(1.0)).unwrap();
+    for (gravity, left) in [(EARTH_GRAVITY, 0.0), (Vec3::ZERO, 0.5)] {
+        let mut contents = Contents::default();
+        (0..=400).for_each(|frame| {
+            contents.step(
+                &vessel,
+                &open(0.6 - frame as f32 / 4000.0, [1.0; 4]),
+                tipped(180.0, 2.0),
+                gravity,
+                1.0 / 60.0,
+            )
+        });
+        assert!((contents.fill() - left).abs() < 1e-5 && contents.spilled_litres() <= 0.6 * contents.capacity_litres());
+    }
+}

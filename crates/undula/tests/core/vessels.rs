@@ -257,6 +257,7 @@ fn the_wall_insets_and_the_cavity_can_be_chosen() {
             .abs()
             < 1e-5
     );
+    assert_eq!(capacity(&Mesh::cube(), Liquid { cavity: Cavity::Bowl, ..Liquid::default() }), Err(Error::NoSuchCavity));
     assert_eq!(capacity(&Mesh::cube(), walled(0.7)), Err(Error::WallTooThick(0.7)));
 }
 

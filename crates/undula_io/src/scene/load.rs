@@ -128,6 +128,12 @@ impl Scene {
         }
         for index in 0..self.objects.len() {
             self.objects[index].find_vessel().map_err(|cause| self.error_in(index, cause))?;
+            if self.objects[index].vessel.is_some()
+                && options.animation.as_ref().is_some_and(|name| name != "off")
+                && !self.objects[index].model.animations.is_empty()
+            {
+                return Err(self.error_in(index, "a vessel is rigid, so it cannot play an animation"));
+            }
             self.subdivide(index).map_err(|cause| self.error_in(index, cause))?;
         }
         Ok(self)
