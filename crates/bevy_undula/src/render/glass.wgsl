@@ -48,13 +48,10 @@ fn label_share(slot: u32, position: vec4<f32>) -> f32 {
 
 #ifdef PREPASS_PIPELINE
 
-// Labels cast a full shadow. Physical glass covers one texel in four, which the shadow's filter turns into a faint one.
+// Labels cast a full shadow. Glass covers one texel in four, which the shadow's filter turns into a faint one.
 fn cast_shadow(in: VertexOutput) {
-    var is_solid = label_share(mesh_functions::get_tag(in.instance_index), in.world_position) > 0.5;
-#ifdef PHYSICAL
-    is_solid = is_solid || all((vec2<u32>(in.position.xy) & vec2(1u)) == vec2(0u));
-#endif
-    if !is_solid {
+    let is_label = label_share(mesh_functions::get_tag(in.instance_index), in.world_position) > 0.5;
+    if !is_label && any((vec2<u32>(in.position.xy) & vec2(1u)) == vec2(1u)) {
         discard;
     }
 }

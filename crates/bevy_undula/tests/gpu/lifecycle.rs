@@ -304,3 +304,19 @@ fn a_drape_takes_the_size_of_the_entity_that_it_follows() {
     studio.edit(ball).despawn();
     studio.next_picture(0.0).assert_like(&flat, "once the ball is gone");
 }
+
+#[test]
+fn an_edited_or_swapped_mesh_is_prepared_again() {
+    let (mut studio, small) = (Studio::lit(), Affine3A::from_scale(Vec3::splat(0.5)));
+    let mut shrunk = Shape::cube();
+    shrunk.transform(small);
+    let expected = studio.dressed(&baked(&shrunk, &puffed(), Affine3A::IDENTITY), Color::WHITE);
+    let (expected, ball) = (studio.picture_of(expected), studio.dressed(&Shape::sphere(8), Color::WHITE));
+    let entity = studio.spawn((ball.clone(), frozen(&puffed())));
+    let round = studio.picture();
+    *studio.world_mut().resource_mut::<Assets<Mesh>>().get_mut(&ball.0).unwrap() = to_bevy(&shrunk);
+    studio.picture().assert_like(&expected, "an edited mesh");
+    let other = Mesh3d(studio.add(to_bevy(&Shape::sphere(8))));
+    studio.edit(entity).insert(other);
+    studio.next_picture(0.0).assert_like(&round, "another mesh");
+}

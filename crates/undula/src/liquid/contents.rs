@@ -25,6 +25,7 @@ const UNSEEN: f32 = 4e-3;
 pub struct Contents {
     /// What has left the vessel and is still in the air.
     pub stream: Stream,
+    /// A little above 1 while it overflows.
     fill: f64,
     color: Option<Rgba>,
     /// The `fill` and `color` that were last asked for.
@@ -91,11 +92,7 @@ impl Contents {
         let normal = Vec3::from((up + self.slosh.slope).normalize());
         self.stream.fall(gravity, seconds);
         if seconds > 0.0 {
-            self.outflow = if liquid.sealed || strength == LEAST_GRAVITY {
-                None
-            } else {
-                self.pour(vessel, normal, strength, seconds)
-            };
+            self.outflow = self.pour(vessel, liquid.sealed, normal, strength, seconds);
         }
         self.surface = vessel.surface(transform, normal, self.fill as f32);
         self.is_settled = self.slosh.is_still() && self.foam == 0.0 && self.ripple == 0.0 && self.outflow.is_none();
@@ -114,7 +111,7 @@ impl Contents {
 
     /// The share of the vessel that is filled.
     pub fn fill(&self) -> f32 {
-        self.fill as f32
+        self.fill.min(1.0) as f32
     }
 
     /// The liquid's colour, with all that has been poured in.
@@ -191,14 +188,13 @@ impl Contents {
         Plane { level: self.surface.level + clearance, ..self.surface }
     }
 
-    /// Mixes in `volume` cubic metres. What there is no room for counts as spilled.
+    /// Mixes in `volume` cubic metres. What there is no room for runs over the lip in the next steps.
     pub(super) fn take(&mut self, volume: f64, color: Rgba) {
         let share = volume / self.capacity;
         let total = self.fill + share;
         self.color = Some(self.color().mix(color, (share / total) as f32));
-        self.fill = total.min(1.0);
+        self.fill = total;
         self.caught += volume;
-        self.spilled += (total - self.fill) * self.capacity;
         self.foam = (self.foam + 1.5 * share as f32 * self.froth).min(1.0);
         (self.ripple, self.is_settled) = (self.ripple.max(0.6), false);
     }
@@ -256,43 +252,45 @@ impl Contents {
         self.ripple = approach(self.ripple, (swing * seconds * 12.0 + churn).min(1.0), RIPPLE_LIFE);
     }
 
-    fn pour(&mut self, vessel: &Vessel, normal: Vec3, gravity: f32, seconds: f32) -> Option<Outflow> {
+    /// Lets out what lies above the lip; from a sealed vessel, only what has been poured in beyond its capacity.
+    fn pour(&mut self, vessel: &Vessel, is_sealed: bool, normal: Vec3, gravity: f32, seconds: f32) -> Option<Outflow> {
+        if gravity <= LEAST_GRAVITY || (is_sealed && self.fill <= 1.0) {
+            return None;
+        }
         let (matrix, mouth) = (self.transform.matrix3, &vessel.mouth);
         let (column, down) = (vessel.column(self.transform, normal), -(matrix.transpose() * normal));
         let lowest = mouth.lip.into_iter().max_by(|a, b| a.dot(down).total_cmp(&b.dot(down)))?;
         // Levels are not exact, so a brimming vessel must not drip, and an upturned one must not keep a drop.
-        let kept = Some(f64::from(column.fill(-lowest.dot(down)))).filter(|&kept| kept > LEVEL_ERROR).unwrap_or(0.0);
-        let excess = (self.fill - kept) * self.capacity;
-        if excess <= self.capacity * if self.outflow.is_some() || kept == 0.0 { 0.0 } else { LEVEL_ERROR } {
+        let below_lip = Some(f64::from(column.fill(-lowest.dot(down)))).filter(|&share| share > LEVEL_ERROR);
+        let kept = if is_sealed { 1.0 } else { below_lip.unwrap_or(0.0) };
+        let is_certain = self.outflow.is_some() || kept == 0.0 || self.fill > 1.0;
+        if self.fill - kept <= if is_certain { 0.0 } else { LEVEL_ERROR } {
             return None;
         }
-        let head =
-            (column.level(self.fill()) + lowest.dot(down)).max(0.05 * mouth.radius * matrix.determinant().abs().cbrt());
-        // Torricelli's speed through the wetted part of the mouth, with the usual loss; a wide lip is held back only by the liquid's own inertia.
-        let (radius, speed) = (mouth.radius * matrix.determinant().abs().cbrt(), (2.0 * gravity * head).sqrt());
-        let through_mouth = 0.6 * speed * PI * radius * radius * (head / (2.0 * radius)).clamp(0.1, 1.0);
-        let volume =
-            (f64::from(through_mouth).min(excess * 8.0 + self.capacity * 0.01) * f64::from(seconds)).min(excess);
+
+        // Torricelli's speed through the wetted part of the mouth, with the usual loss. Over a wide lip,
+        // only the liquid's own inertia holds it back.
+        let radius = mouth.radius * matrix.determinant().abs().cbrt();
+        let head = (column.level(self.fill()) + lowest.dot(down)).max(0.05 * radius);
+        let (speed, wetted) = ((2.0 * gravity * head).sqrt(), (head / (2.0 * radius)).min(1.0));
+        let through_mouth = f64::from(0.6 * speed * PI * radius * radius * wetted.max(0.1));
+        let excess = (self.fill - kept) * self.capacity;
+        let flow = through_mouth.min(excess * 8.0 + self.capacity * 0.01).max((self.fill - 1.0) * self.capacity * 30.0);
+        let volume = (flow * f64::from(seconds)).min(excess);
         self.fill = if volume == excess { kept } else { self.fill - volume / self.capacity };
         self.spilled += volume;
 
-        let (lip, middle) = (self.transform.transform_point3(lowest), self.transform.transform_point3(mouth.center));
-        let outward = ((matrix * vessel.up()).normalize_or_zero()
-            + 0.5 * (lip - middle).normalize_or_zero().reject_from_normalized(normal))
-        .normalize_or(-normal);
+        let [lip, middle] = [lowest, mouth.center].map(|point| self.transform.transform_point3(point));
+        let over_lip = (lip - middle).normalize_or_zero().reject_from_normalized(normal);
+        let outward = ((matrix * vessel.up()).normalize_or_zero() + 0.5 * over_lip).normalize_or(-normal);
         let outflow = Outflow {
-            position: lip.lerp(middle, (head / (2.0 * radius)).min(1.0) * 0.7),
+            position: lip.lerp(middle, wetted * 0.7),
             velocity: (outward - normal * outward.dot(normal).max(0.0)) * (0.45 * speed) + self.slosh.velocity() * 0.5,
             rate: (volume * 1e3) as f32 / seconds,
             color: self.color(),
         };
-        self.stream.emit(
-            &outflow,
-            volume,
-            radius * 0.8,
-            vessel.bounds().size_after(self.transform),
-            self.outflow.is_some(),
-        );
+        let size = vessel.bounds().size_after(self.transform);
+        self.stream.emit(&outflow, volume, radius * 0.8, size, self.outflow.is_some());
         Some(outflow)
     }
 }

@@ -89,7 +89,7 @@ impl Stream {
         });
     }
 
-    /// Gives another vessel whatever went into its mouth in the last step. What it has no room for is lost over its side.
+    /// Gives another vessel whatever went into its mouth in the last step.
     pub fn fall_into(&mut self, vessel: &Vessel, contents: &mut Contents) {
         let (transform, mouth, up) = (contents.transform, &vessel.mouth, vessel.up());
         let from_world = transform.inverse();

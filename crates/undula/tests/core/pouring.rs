@@ -100,3 +100,31 @@ fn a_changing_fill_makes_no_liquid_and_nothing_pours_without_gravity() {
         assert!((contents.fill() - left).abs() < 1e-5 && contents.spilled_litres() <= 0.6 * contents.capacity_litres());
     }
 }
+
+#[test]
+fn a_full_bowl_runs_over_and_nothing_is_lost() {
+    let red = open(0.8, [1.0, 0.0, 0.0, 1.0]);
+    let (jug, basin) = (Vessel::of(&beaker(0.04, 0.12), &red).unwrap(), Vessel::of(&beaker(0.2, 0.01), &red).unwrap());
+    for sealed in [true, false] {
+        let (mut above, mut below, mut overflows) = (Contents::default(), Contents::default(), 0);
+        for frame in 0..400 {
+            above.step(&jug, &red, tipped(120.0, frame as f32 / 60.0), EARTH_GRAVITY, 1.0 / 60.0);
+            below.step(
+                &basin,
+                &Liquid { sealed, ..unwalled(0.9) },
+                Affine3A::from_translation(Vec3::X * 0.15),
+                EARTH_GRAVITY,
+                1.0 / 60.0,
+            );
+            above.stream.fall_into(&basin, &mut below);
+            overflows += usize::from(below.outflow().is_some());
+            let gained = below.litres() + below.spilled_litres() - 0.9 * below.capacity_litres();
+            assert!((gained - below.caught_litres()).abs() < 1e-6);
+        }
+        assert!(
+            overflows > 10
+                && below.spilled_litres() > 0.3
+                && (below.litres() / below.capacity_litres() - 1.0).abs() < 0.004
+        );
+    }
+}
