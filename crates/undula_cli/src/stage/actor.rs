@@ -17,6 +17,9 @@ use undula_io::scene::Object;
 use super::OnStage;
 use super::materials::Textures;
 
+/// Each mesh once, with and without tangents, however many objects share it.
+pub type Meshes = HashMap<(*const undula::mesh::Mesh, bool), Handle<Mesh>>;
+
 pub struct Actor {
     root: Entity,
     nodes: Vec<Entity>,
@@ -30,7 +33,7 @@ struct Part {
 }
 
 impl Actor {
-    pub fn spawn(world: &mut World, object: &Object) -> Self {
+    pub fn spawn(world: &mut World, object: &Object, meshes: &mut Meshes) -> Self {
         let name = Name::new(format!("`{}`", object.name));
         let root = world.spawn((OnStage, name.clone(), Visibility::default())).id();
         let mut nodes = Vec::<Entity>::new();
@@ -39,7 +42,6 @@ impl Actor {
                 world.spawn((Visibility::default(), ChildOf(node.parent.map_or(root, |parent| nodes[parent])))).id(),
             );
         }
-        let mut meshes = HashMap::new();
         let part = |part: &model::Part| {
             let is_bumpy = object.material(part, 0.0).normal_map.is_some();
             let add = || world.resource_mut::<Assets<Mesh>>().add(drawn_mesh(&part.mesh, is_bumpy));

@@ -64,7 +64,8 @@ impl<'a> Stage<'a> {
         let framing = Framing::new(scene, size.x as f32 / size.y as f32)?;
         let target = app.add_target(size)?;
         let world = app.world_mut();
-        let actors = scene.objects.iter().map(|object| Actor::spawn(world, object)).collect();
+        let mut meshes = actor::Meshes::new();
+        let actors = scene.objects.iter().map(|object| Actor::spawn(world, object, &mut meshes)).collect();
         let camera = camera::spawn(world, &scene.view, target.clone(), environment.clone());
         let (sun, ground) = (world.spawn(OnStage).id(), ground::spawn(world, &scene.view, &framing));
         Ok(Stage {

@@ -5,6 +5,8 @@ mod pictures;
 mod shapes;
 mod vessels;
 
+use std::sync::{LazyLock, OnceLock};
+
 use crate::model::{Material, Model, Part, Picture};
 
 macro_rules! scenes {
@@ -26,10 +28,6 @@ const SCENES: &[(&str, &str)] = scenes![
     "vertex_color"
 ];
 
-fn named<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
-    table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
-}
-
 /// The built-in scenes, in the gallery's order.
 pub fn scene_names() -> impl Iterator<Item = &'static str> + Clone {
     SCENES.iter().map(|scene| scene.0)
@@ -37,7 +35,7 @@ pub fn scene_names() -> impl Iterator<Item = &'static str> + Clone {
 
 /// A built-in scene's file. Its first line is a comment that describes it.
 pub fn scene(name: &str) -> Option<&'static str> {
-    named(SCENES, name)
+    SCENES.iter().find(|scene| scene.0 == name).map(|scene| scene.1)
 }
 
 /// What a scene file's `shape` can be.
@@ -45,11 +43,16 @@ pub fn shape_names() -> impl Iterator<Item = &'static str> + Clone {
     shapes::ALL.iter().map(|shape| shape.0)
 }
 
-/// A built-in shape: centred, and of size 1.
+/// A built-in shape: centred, and of size 1. All its users share one mesh.
 pub fn shape(name: &str) -> Option<Model> {
-    let mesh = named(shapes::ALL, name)?();
-    let material = Material { double_sided: name == "plane", ..Material::plain(&mesh) };
-    Some(Model::flat(vec![Part::new(mesh, material).expect("built-in shapes are valid")]))
+    static MADE: [OnceLock<Part>; shapes::ALL.len()] = [const { OnceLock::new() }; _];
+    let index = shape_names().position(|known| known == name)?;
+    let part = MADE[index].get_or_init(|| {
+        let mesh = shapes::ALL[index].1();
+        let material = Material { double_sided: name == "plane", ..Material::plain(&mesh) };
+        Part::new(mesh, material).expect("built-in shapes are valid")
+    });
+    Some(Model::flat(vec![part.clone()]))
 }
 
 /// What can follow `builtin:` where a scene file takes a picture.
@@ -57,7 +60,9 @@ pub fn picture_names() -> impl Iterator<Item = &'static str> + Clone {
     pictures::ALL.iter().map(|picture| picture.0)
 }
 
-/// A built-in picture.
+/// A built-in picture. All its users share it, so it is drawn once.
 pub fn picture(name: &str) -> Option<Picture> {
-    named(pictures::ALL, name).map(Picture::procedural)
+    static MADE: LazyLock<Vec<Picture>> =
+        LazyLock::new(|| pictures::ALL.iter().map(|entry| Picture::procedural(entry.1)).collect());
+    Some(MADE[picture_names().position(|known| known == name)?].clone())
 }

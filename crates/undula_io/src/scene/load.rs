@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::effect::{KeyedEffect, effect_named};
+use super::simulation::LATEST_KEY;
 use super::syntax::{Item, Source, unknown};
 use super::view::default_ground;
 use super::{MaxEdge, Object, Scene, Track, View};
@@ -135,6 +136,12 @@ impl Scene {
                 return Err(self.error_in(index, "a vessel is rigid, so it cannot play an animation"));
             }
             self.subdivide(index).map_err(|cause| self.error_in(index, cause))?;
+        }
+        if self.objects.iter().any(|object| object.vessel.is_some()) && self.key_times().any(|time| time > LATEST_KEY) {
+            return Err(Error::in_file(
+                &self.inputs[0],
+                format!("in a scene with liquid, no key may be later than {LATEST_KEY} seconds"),
+            ));
         }
         Ok(self)
     }

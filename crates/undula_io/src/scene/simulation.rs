@@ -10,6 +10,9 @@ const RATE: f64 = 240.0;
 /// Liquid that has not settled this many seconds after the last key is left as it is.
 const LONGEST_AFTERMATH: f64 = 120.0;
 
+/// The latest key, in seconds, in a scene with liquid: every step up to it may have to be taken.
+pub(super) const LATEST_KEY: f64 = 3600.0;
+
 /// Follows the liquid of one scene. Asking for later and later times costs only the steps between.
 #[derive(Default)]
 pub struct Simulation {

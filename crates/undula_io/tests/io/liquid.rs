@@ -77,6 +77,7 @@ fn the_pouring_scene_loses_not_a_drop() {
 #[test]
 fn what_a_vessel_cannot_be_is_an_error() {
     for (text, cause) in [
+        (SHAKEN.replace("[1, [0.2", "[1e9, [0.2"), "later than 3600 seconds"),
         (SHAKEN.replace("cube", "plane"), "it can hold no liquid"),
         (SHAKEN.replace("wall = 0", "wall = 3"), "leaves no room"),
         (SHAKEN.replace("wall = 0", "wall = { keys = [[0, 0], [1, 0.1]] }"), "`wall` cannot be keyed"),
