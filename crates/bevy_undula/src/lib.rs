@@ -27,6 +27,7 @@ mod render;
 use bevy::asset::AssetEventSystems;
 use bevy::camera::visibility::VisibilitySystems;
 use bevy::light::SimulationLightSystems;
+use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 
 pub use effects::{EffectClock, EffectSource, Effects, NoEffects, follow};
@@ -83,7 +84,7 @@ impl Plugin for UndulaPlugin {
     }
 }
 
-/// The asset that an event says was edited.
-fn modified<A: Asset>(event: &AssetEvent<A>) -> Option<AssetId<A>> {
-    if let AssetEvent::Modified { id } = event { Some(*id) } else { None }
+/// The assets that have been edited since `events` was last read.
+fn modified<A: Asset>(events: &mut MessageReader<AssetEvent<A>>) -> HashSet<AssetId<A>> {
+    events.read().filter_map(|event| if let AssetEvent::Modified { id } = event { Some(*id) } else { None }).collect()
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec4};
-use undula::liquid::{Contents, GlassStyle, Vessel};
+use undula::liquid::{Contents, Vessel};
 use undula::mesh::{Mesh, Surface};
 use undula::param::Rgba;
 use undula::{Blending, Clock, Deformed, Instance, Mount, Placement, Program, Stack, Vertices};
@@ -49,7 +49,7 @@ pub fn bake(scene: &Scene, time: f64, only: Option<&str>) -> Result<Bake, Error>
         } else {
             baker.bake().map_err(|cause| scene.error_in(index, cause))?
         };
-        if let Some(glass) = glass.filter(|glass| glass.style != GlassStyle::Own && glass.strength > 0.0) {
+        if let Some(glass) = glass.filter(|glass| glass.replaces_material()) {
             parts.iter_mut().for_each(|part| {
                 part.material =
                     Material { color: glass.color, roughness: 0.05, alpha: Alpha::Blend, ..Material::default() }

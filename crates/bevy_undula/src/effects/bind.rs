@@ -15,7 +15,7 @@ use super::bounds::Poses;
 use super::rig::{EffectSource, Part, Rig, Upload, release, structure};
 use super::stale::Stale;
 use crate::hierarchy::Ownership;
-use crate::meshes::{FactsCache, MeshFacts, Prepared};
+use crate::meshes::{FactsCache, MeshFacts, Prepared, from_aabb};
 use crate::problem::{Blocked, Reporter};
 use crate::render::{Compiled, EffectMaterial, EffectMaterials, Programs, Recipe, Rows};
 use crate::{Cause, maps};
@@ -217,7 +217,7 @@ impl Binder<'_, '_> {
         let Found { entity, mut source, facts, compiled, instance, is_skinned, object_from_mesh } = found;
         let slot = self.rows.claim(2 * compiled.wgsl.rows);
         source.drawn_mesh = mesh.id();
-        let rest = source.rest_aabb.map_or(facts.bounds, super::bounds::from_aabb);
+        let rest = source.rest_aabb.map_or(facts.bounds, from_aabb);
         let dress = (source, Mesh3d(mesh), MeshMaterial3d(material), slot.tag());
         self.commands.entity(entity).remove::<MeshMaterial3d<StandardMaterial>>().insert(dress);
         let placement = Placement { object_from_mesh, ..default() };

@@ -10,13 +10,10 @@ use bevy::prelude::*;
 use undula::Bounds;
 
 use super::rig::{EffectSource, Part, Rig};
+use crate::meshes::from_aabb;
 
 /// Each new box makes Bevy extract the mesh again, so one that must change gets this share of slack.
 const SLACK: f32 = 0.05;
-
-pub(super) fn from_aabb(aabb: Aabb) -> Bounds {
-    Bounds::centered(aabb.center.into(), aabb.half_extents.into())
-}
 
 #[derive(SystemParam)]
 pub(super) struct Poses<'w, 's> {

@@ -6,9 +6,9 @@ use undula::Bounds;
 use undula::param::Mover;
 
 use super::Effects;
-use super::bounds::from_aabb;
 use super::rig::{EffectSource, Rig};
 use crate::hierarchy::Hierarchy;
+use crate::meshes::from_aabb;
 
 /// A mover that follows `entity`: the ball that fits the longest side of its meshes' box.
 ///

@@ -2,7 +2,6 @@
 
 use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::system::SystemParam;
-use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 
 use undula::liquid::{Glass, Liquid};
@@ -66,7 +65,7 @@ pub(super) fn find(
         }
     }
 
-    let modified: HashSet<_> = changes.mesh_events.read().filter_map(crate::modified).collect();
+    let modified = crate::modified(&mut changes.mesh_events);
     if !modified.is_empty() {
         stale.extend(sources.iter().filter(|source| modified.contains(&source.mesh.id())).map(|source| source.root));
     }

@@ -7,10 +7,9 @@ use bevy::camera::visibility::RenderLayers;
 use bevy::ecs::system::SystemParam;
 use bevy::light::NotShadowCaster;
 use bevy::mesh::MeshTag;
-use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use rustc_hash::FxBuildHasher;
-use undula::liquid::{Glass, GlassStyle, Liquid, Vessel};
+use undula::liquid::{Glass, Liquid, Vessel};
 use undula::param::Survey;
 
 use super::LiquidState;
@@ -77,7 +76,7 @@ pub(super) fn dress(
     mut tailor: Tailor,
     mut events: MessageReader<AssetEvent<StandardMaterial>>,
 ) {
-    let edited: HashSet<_> = events.read().filter_map(crate::modified).collect();
+    let edited = crate::modified(&mut events);
     tailor.wardrobe.forget(&edited);
     for (root, global, mut shell, liquid, glass, outfit) in &mut roots {
         let is_due = shell.needs_dressing
@@ -130,7 +129,7 @@ impl Tailor<'_, '_> {
         old: Option<Mut<Outfit>>,
     ) -> Result<Outfit, Blocked> {
         // All that can wait or fail comes first.
-        let shown_glass = glass.filter(|glass| glass.style != GlassStyle::Own && glass.strength > 0.0);
+        let shown_glass = glass.filter(|glass| glass.replaces_material());
         let mut survey = Survey::default();
         liquid.iter().for_each(|liquid| undula::Fields::survey(liquid.0, &mut survey));
         shown_glass.iter().for_each(|glass| undula::Fields::survey(*glass, &mut survey));

@@ -77,8 +77,7 @@ pub(super) fn write(roots: Query<Root>, mut rows: ResMut<Rows>, mut fresh: Local
 
 /// Whether a glass looks different once its vessel has moved.
 pub(super) fn reads_place(glass: &Glass) -> bool {
-    let has_bands = glass.label_top > glass.label_bottom || glass.cap > 0.0;
-    has_bands
+    glass.has_bands()
         || glass.style == GlassStyle::Physical
         || glass.bottom_color != glass.top_color
         || glass.specular_fade.is_some()

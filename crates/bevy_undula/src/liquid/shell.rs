@@ -3,7 +3,6 @@
 use std::hash::BuildHasher;
 
 use bevy::math::Affine3A;
-use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use rustc_hash::FxBuildHasher;
 use undula::liquid::{Glass, Liquid};
@@ -75,7 +74,7 @@ pub(super) fn find_changed(
             }
         }
     }
-    let modified: HashSet<_> = events.read().filter_map(crate::modified).collect();
+    let modified = crate::modified(&mut events);
     if !modified.is_empty() {
         for mut shell in
             shells.iter_mut().filter(|shell| shell.parts.iter().flatten().any(|part| modified.contains(&part.1)))

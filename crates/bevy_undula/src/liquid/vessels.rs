@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock, Weak};
 
 use bevy::math::Affine3A;
-use bevy::platform::collections::{HashMap, HashSet};
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::tasks::AsyncComputeTaskPool;
 use undula::liquid::{Cavity, Liquid, Vessel};
@@ -71,7 +71,7 @@ impl Vessels {
 }
 
 pub(super) fn forget_changed(mut events: MessageReader<AssetEvent<Mesh>>, mut vessels: ResMut<Vessels>) {
-    let modified: HashSet<_> = events.read().filter_map(crate::modified).collect();
+    let modified = crate::modified(&mut events);
     if !modified.is_empty() {
         vessels.0.retain(|key, _| !key.parts.iter().any(|part| modified.contains(&part.0)));
     }

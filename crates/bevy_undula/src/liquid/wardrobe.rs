@@ -26,7 +26,7 @@ pub(super) struct Known {
 }
 
 pub(super) fn glass_key(glass: &Glass) -> GlassKey {
-    let has_label = glass.label_top > glass.label_bottom || glass.cap > 0.0 || glass.strength < 1.0;
+    let has_label = glass.has_bands() || glass.strength < 1.0;
     GlassKey { is_physical: glass.style == GlassStyle::Physical, has_label, is_textured: glass.texture.is_some() }
 }
 

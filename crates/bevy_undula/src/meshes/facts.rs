@@ -7,7 +7,7 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use undula::Bounds;
 
-use super::from_bevy;
+use super::{from_aabb, from_bevy};
 use crate::Cause;
 
 pub(crate) struct MeshFacts {
@@ -43,8 +43,7 @@ impl MeshFacts {
             }
         }
         Ok(MeshFacts {
-            bounds: bounds
-                .map_or_else(|| mesh.bounds(), |aabb| Bounds::centered(aabb.center.into(), aabb.half_extents.into())),
+            bounds: bounds.map_or_else(|| mesh.bounds(), from_aabb),
             is_empty,
             lacks_normals,
             lacks_uvs,

@@ -4,11 +4,13 @@ mod facts;
 mod prepare;
 
 use bevy::asset::RenderAssetUsages;
+use bevy::camera::primitives::Aabb;
 use bevy::math::Affine3A;
 use bevy::mesh::morph::MorphAttributes;
 use bevy::mesh::{Indices, MeshVertexAttribute, PrimitiveTopology, VertexAttributeValues};
 use bevy::prelude::*;
 use bytemuck::Pod;
+use undula::Bounds;
 use undula::mesh::{Influence, Morph, Part, Subdivision};
 
 pub(crate) use facts::{FactsCache, MeshFacts};
@@ -27,6 +29,10 @@ pub(crate) fn plugin(app: &mut App) {
 pub fn subdivided(mesh: &Mesh, max_edge: f32) -> Result<Mesh, Cause> {
     let parts = [Part { mesh: &from_bevy(mesh)?, object_from_mesh: Affine3A::IDENTITY }];
     Ok(to_bevy(&Subdivision::new(&parts).apply(max_edge)?[0]))
+}
+
+pub(crate) fn from_aabb(aabb: Aabb) -> Bounds {
+    Bounds::centered(aabb.center.into(), aabb.half_extents.into())
 }
 
 /// Reads a Bevy mesh. Lines and points give no triangles.

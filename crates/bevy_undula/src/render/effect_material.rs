@@ -7,10 +7,10 @@ use bevy::mesh::MeshVertexBufferLayoutRef;
 use bevy::pbr::{
     ExtendedMaterial, MaterialExtension, MaterialExtensionKey, MaterialExtensionPipeline, MeshPipelineKey,
 };
-use bevy::platform::collections::{HashMap, HashSet};
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::{AsBindGroup, Buffer, RenderPipelineDescriptor, SpecializedMeshPipelineError};
-use bevy::shader::{ShaderDefVal, ShaderRef};
+use bevy::shader::ShaderRef;
 use undula::param::Pixels;
 
 use super::effect_shader::{FIRST_SURFACE_LOCATION, MAX_PIXEL_MAPS, shader_handle};
@@ -136,7 +136,7 @@ impl MaterialExtension for EffectExtension {
             ("UNDULA_PREVIOUS_MORPH", has_history && defined("HAS_PREVIOUS_MORPH")),
             ("UNDULA_PREVIOUS_SKIN", has_history && defined("HAS_PREVIOUS_SKIN")),
         ];
-        let flags = flags.into_iter().filter(|flag| flag.1).map(|flag| ShaderDefVal::from(flag.0));
+        let flags = super::shader_defs(flags);
 
         descriptor.vertex.buffers = vec![layout.0.get_layout(&attributes)?];
         descriptor.vertex.shader = shader_handle(recipe.shader);
@@ -217,7 +217,7 @@ fn adapted(source: &StandardMaterial, recipe: Recipe) -> (StandardMaterial, Pipe
 /// Follows edits to source materials, and forgets what is no longer used.
 fn refresh(mut events: MessageReader<AssetEvent<StandardMaterial>>, mut assets: EffectMaterials) {
     let EffectMaterials { known, materials, sources, images } = &mut assets;
-    let edited: HashSet<_> = events.read().filter_map(crate::modified).collect();
+    let edited = crate::modified(&mut events);
     known.textures.retain(|_, id| images.contains(*id));
     known.materials.retain(|&(source, recipe, _), &mut id| {
         let Some(mut material) = materials.get_mut(id) else { return false };

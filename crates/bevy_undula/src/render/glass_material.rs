@@ -100,7 +100,7 @@ impl MaterialExtension for GlassExtension {
             let flags = [("PHYSICAL", is_physical), ("LABEL", has_label), ("TEXTURED", is_textured)];
             // Glass is in no prepass, so the normals there belong to what lies behind it.
             fragment.shader_defs.retain(|def| *def != "LOAD_PREPASS_NORMALS".into());
-            fragment.shader_defs.extend(flags.into_iter().filter(|flag| flag.1).map(|flag| flag.0.into()));
+            fragment.shader_defs.extend(super::shader_defs(flags));
         }
         Ok(())
     }

@@ -77,16 +77,11 @@ impl Material for LiquidMaterial {
         if let Some(fragment) = &mut descriptor.fragment {
             let LiquidKey { textured, unlit } = key.bind_group_data;
             fragment.shader_defs.push(ShaderDefVal::UInt("SAMPLES".into(), key.mesh_key.msaa_samples()));
-            fragment.shader_defs.extend(
-                [
-                    ("SUN_SHADOW", key.mesh_key.contains(MeshPipelineKey::UNCLIPPED_DEPTH_ORTHO)),
-                    ("TEXTURED", textured),
-                    ("UNLIT", unlit),
-                ]
-                .into_iter()
-                .filter(|flag| flag.1)
-                .map(|flag| flag.0.into()),
-            );
+            fragment.shader_defs.extend(super::shader_defs([
+                ("SUN_SHADOW", key.mesh_key.contains(MeshPipelineKey::UNCLIPPED_DEPTH_ORTHO)),
+                ("TEXTURED", textured),
+                ("UNLIT", unlit),
+            ]));
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ mod liquid_material;
 mod rows;
 
 use bevy::prelude::*;
+use bevy::shader::ShaderDefVal;
 
 pub(crate) use effect_material::{EffectMaterial, EffectMaterials, Recipe};
 pub(crate) use effect_shader::{Compiled, Programs, SURFACE_ATTRIBUTES};
@@ -37,4 +38,9 @@ pub(crate) fn plugin(app: &mut App) {
             glass_material::plugin,
         ));
     }
+}
+
+/// A definition for each flag that is set.
+fn shader_defs<const N: usize>(flags: [(&'static str, bool); N]) -> impl Iterator<Item = ShaderDefVal> {
+    flags.into_iter().filter(|flag| flag.1).map(|flag| flag.0.into())
 }

@@ -57,3 +57,15 @@ material! {
 fn greys(stops: &[(f32, u32)]) -> Ramp {
     Ramp::Stops(stops.iter().map(|&(place, grey)| (place, Rgba::hex(grey * 0x01_01_01))).collect())
 }
+
+impl Glass {
+    /// Whether any of the vessel is drawn as glass, in place of its own material.
+    pub fn replaces_material(&self) -> bool {
+        self.style != GlassStyle::Own && self.strength > 0.0
+    }
+
+    /// Whether a label or a cap keeps the vessel's own material.
+    pub fn has_bands(&self) -> bool {
+        self.label_top > self.label_bottom || self.cap > 0.0
+    }
+}

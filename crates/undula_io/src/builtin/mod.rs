@@ -60,7 +60,7 @@ pub fn picture_names() -> impl Iterator<Item = &'static str> + Clone {
     pictures::ALL.iter().map(|picture| picture.0)
 }
 
-/// A built-in picture. All its users share it, so it is drawn once.
+/// A built-in picture. All its users get equal pictures, so they can share one texture.
 pub fn picture(name: &str) -> Option<Picture> {
     static MADE: LazyLock<Vec<Picture>> =
         LazyLock::new(|| pictures::ALL.iter().map(|entry| Picture::procedural(entry.1)).collect());
