@@ -12,12 +12,19 @@ pub(crate) struct Hierarchy<'w, 's> {
     parents: Query<'w, 's, &'static ChildOf>,
     children: Query<'w, 's, &'static Children>,
     transforms: Query<'w, 's, &'static Transform>,
+    visibilities: Query<'w, 's, &'static Visibility>,
 }
 
 impl Hierarchy<'_, '_> {
     /// The entity, then its parent, and so on.
     pub(crate) fn lineage(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         std::iter::successors(Some(entity), |&entity| self.parents.get(entity).ok().map(ChildOf::parent))
+    }
+
+    /// What its inherited visibility, which is a frame old while binding, is about to be.
+    pub(crate) fn is_shown(&self, entity: Entity) -> bool {
+        let mut settings = self.lineage(entity).filter_map(|above| self.visibilities.get(above).ok());
+        settings.find(|set| **set != Visibility::Inherited) != Some(&Visibility::Hidden)
     }
 
     /// `root` and its descendants, without those at or under an entity that `is_foreign`.

@@ -15,41 +15,48 @@
 //! }
 //! ```
 
+mod assets;
 mod effects;
 pub mod headless;
 mod hierarchy;
 mod liquid;
 mod maps;
 pub mod meshes;
+mod mirror;
 mod problem;
 mod render;
 
 use bevy::asset::AssetEventSystems;
 use bevy::camera::visibility::VisibilitySystems;
 use bevy::light::SimulationLightSystems;
-use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 
 pub use effects::{EffectClock, EffectSource, Effects, NoEffects, follow};
 pub use liquid::{LiquidGravity, LiquidState, Spill};
 pub use maps::image_map;
+pub use mirror::{MAX_MIRROR_PLANES, MirrorHelper, MirrorLayers};
 pub use problem::{Cause, Problem};
 pub use undula;
 pub use undula::liquid::{Glass, Liquid};
+pub use undula::mirror::Mirror;
+
+use assets::{changed_or_removed, modified, shared};
 
 /// The components, effects and parameter types that most games need.
 pub mod prelude {
     pub use undula::Space;
     pub use undula::effects::*;
     pub use undula::liquid::{Cavity, Glass, GlassStyle, Liquid};
+    pub use undula::mirror::Mirror;
     pub use undula::param::{Mover, Ramp, Rgba};
 
     pub use crate::{
-        EffectClock, Effects, LiquidGravity, LiquidState, NoEffects, Spill, UndulaPlugin, follow, image_map,
+        EffectClock, Effects, LiquidGravity, LiquidState, MirrorLayers, NoEffects, Spill, UndulaPlugin, follow,
+        image_map,
     };
 }
 
-/// Makes [`Effects`], [`Liquid`] and [`Glass`] work. Add it after `DefaultPlugins`.
+/// Makes [`Effects`], [`Liquid`], [`Glass`] and [`Mirror`] work. Add it after `DefaultPlugins`.
 pub struct UndulaPlugin;
 
 /// Undula's steps in `PostUpdate`, in order. Edit components before them to see the result in the same frame.
@@ -80,11 +87,6 @@ impl Plugin for UndulaPlugin {
                 ),
             )
             .add_systems(First, problem::reset_loading)
-            .add_plugins((render::plugin, meshes::plugin, effects::plugin, liquid::plugin));
+            .add_plugins((render::plugin, meshes::plugin, effects::plugin, liquid::plugin, mirror::plugin));
     }
-}
-
-/// The assets that have been edited since `events` was last read.
-fn modified<A: Asset>(events: &mut MessageReader<AssetEvent<A>>) -> HashSet<AssetId<A>> {
-    events.read().filter_map(|event| if let AssetEvent::Modified { id } = event { Some(*id) } else { None }).collect()
 }

@@ -2,6 +2,7 @@
 
 use bevy::asset::RenderAssetUsages;
 use bevy::image::{ImageAddressMode, ImageSampler, ImageSamplerDescriptor};
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
 use undula::param::{Map, Pixels};
@@ -50,4 +51,14 @@ pub(crate) fn texture(pixels: &Pixels, is_srgb: bool) -> Image {
     sampler.set_address_mode(ImageAddressMode::Repeat);
     image.sampler = ImageSampler::Descriptor(sampler);
     image
+}
+
+/// The linear textures of maps, by their pixels' digests.
+#[derive(Resource, Default)]
+pub(crate) struct Textures(HashMap<u64, AssetId<Image>>);
+
+impl Textures {
+    pub(crate) fn get(&mut self, pixels: &Pixels, images: &mut Assets<Image>) -> Handle<Image> {
+        crate::shared(&mut self.0, pixels.digest(), images, || texture(pixels, false))
+    }
 }

@@ -33,6 +33,9 @@ pub enum Cause {
     /// A vessel must keep the shape that its cavity was found in.
     #[error("an entity cannot have both Effects and Liquid or Glass; put the effects on another entity")]
     EffectsOnVessel,
+    /// A mirror's plane comes from its mesh at rest.
+    #[error("a mirror's mesh cannot be skinned or have morph targets; put the mirror on a rigid mesh")]
+    MirrorNotRigid,
     /// A map's pixels are needed on the CPU.
     #[error("an effect's map cannot be read; use an uncompressed image with RenderAssetUsages::MAIN_WORLD")]
     MapUnreadable,

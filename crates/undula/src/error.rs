@@ -52,6 +52,17 @@ pub enum Error {
     /// The liquid's `wall` is as thick as the vessel.
     #[error("a wall of {0} leaves no room for liquid; lower `wall`")]
     WallTooThick(f32),
+    /// A mirror's mesh does not lie in one plane.
+    #[error(
+        "a mirror must be flat, but its mesh lies up to {percent:.1}% of its size off its plane; use a plane or a quad"
+    )]
+    NotFlat {
+        /// How far it strays, as a percentage of its size.
+        percent: f32,
+    },
+    /// A mirror's mesh has no triangle with an area.
+    #[error("a mirror needs a mesh with a surface, but this has no triangles or only degenerate ones")]
+    NoArea,
     /// Subdivision would pass [`MAX_TRIANGLES`](crate::mesh::MAX_TRIANGLES).
     #[error("edges of at most {max_edge} would take more than {limit} triangles; raise max_edge")]
     TooManyTriangles {

@@ -120,7 +120,7 @@ impl Instance {
     /// Of several parts that share a clock, one passes the step and the rest pass zero.
     pub fn tick(&mut self, clock: &mut Clock, seconds: f64) {
         let hoisted = &self.program.hoisted;
-        clock.advance(seconds, hoisted.phases.iter().map(|phase| (phase.key, self.values[phase.speed])));
+        clock.advance(seconds, hoisted.phases.iter().map(|phase| (phase.key, f64::from(self.values[phase.speed]))));
         for phase in &hoisted.phases {
             self.values[phase.slot] = clock.phase(phase.key);
         }

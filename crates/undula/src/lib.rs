@@ -31,7 +31,9 @@ mod graph;
 mod instance;
 pub mod liquid;
 pub mod mesh;
+pub mod mirror;
 pub mod param;
+mod plane;
 mod program;
 mod stack;
 
@@ -42,5 +44,6 @@ pub use effect::{AnyEffect, Blending, Effect, EffectInfo, Fields, Kind, Needs, P
 pub use error::Error;
 pub use glam;
 pub use instance::{Instance, Placement, Reach};
+pub use plane::Plane;
 pub use program::{Mount, Object, Pixel, Program, Vertex, Wgsl};
 pub use stack::Stack;

@@ -81,6 +81,24 @@ fn a_frame_has_the_same_pixels_alone_again_and_in_a_sequence() {
     assert!(desk.picture("frames/f_000.png") != desk.picture("a.png") && !desk.path("frames/f_003.png").exists());
 }
 
+#[test]
+fn a_mirror_reflects_what_is_not_left_out() {
+    let red_rows = |more: &str| {
+        let desk = Desk::with_scene(&format!(
+            "[camera]\nposition = [0, 3, 4]\ntarget = [0, 0, 0]\northo_height = 4
+            [[object]]\nname = 'pool'\nshape = 'plane'\nscale = 9\ncolor = '#000'\nunlit = true\neffect = [{{ type = 'mirror' }}]
+            [[object]]\nshape = 'plane'\nrotation = [90, 0, 0]\ncolor = '#f00'\nunlit = true\n{more}"
+        ));
+        desk.run("render scene.toml -o a.png --size 40x40");
+        (0..40).filter(|&y| desk.picture("a.png").get_pixel(20, y).0 == [255, 0, 0]).collect::<Vec<_>>()
+    };
+    assert_eq!(red_rows("position = [0, 1, 0]"), (8..16).chain(24..32).collect::<Vec<_>>());
+    assert_eq!(red_rows("position = [0, 1, 0]\nreflected = false"), (8..16).collect::<Vec<_>>());
+
+    let desk = Desk::with_scene("[[object]]\nshape = 'sphere'\neffect = [{ type = 'mirror' }]");
+    assert_fails(&mut desk.command("render scene.toml -o a.png"), 1, "scene.toml: a mirror must be flat");
+}
+
 /// Decodes an animation with ffmpeg.
 fn frames(desk: &Desk, name: &str) -> Vec<RgbImage> {
     let pattern = desk.path(&format!("{name}_%d.png"));

@@ -56,6 +56,9 @@ pub fn bake(scene: &Scene, time: f64, only: Option<&str>) -> Result<Bake, Error>
             });
             left_out.push("the look of glass; it gets a plain see-through material");
         }
+        if object.mirror(time).is_some_and(|mirror| mirror.reflects()) {
+            left_out.push("a mirror's reflection; it keeps its own material");
+        }
         if let Some(vessel) = object.vessel.as_deref().filter(|_| liquid.is_some()) {
             parts.splice(..0, liquid_parts(&object.name, vessel, &contents[index]));
         }

@@ -18,10 +18,15 @@ use crate::render::{BindSteps, Rows};
 
 pub(crate) fn plugin(app: &mut App) {
     let bind = (stale::find, bind::bind).chain().in_set(BindSteps::Claim);
-    let update =
-        (bounds::adopt_foreign, movers::place, update::advance, update::publish).chain().in_set(UndulaSystems::Update);
+    let update = (bounds::adopt_foreign, movers::place, update::advance.in_set(Advance), update::publish)
+        .chain()
+        .in_set(UndulaSystems::Update);
     app.init_resource::<stale::Stale>().add_systems(PostUpdate, (bind, update).run_if(resource_exists::<Rows>));
 }
+
+/// Where the clocks of objects with [`Effects`] are stepped.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Advance;
 
 /// Effects for this entity's mesh and for all meshes below it, such as those of a glTF scene.
 ///
@@ -104,10 +109,14 @@ impl EffectClock {
     }
 
     /// The clock, and how far to advance it in this frame; `None` if it stands still.
-    fn step(&mut self, time: &Time) -> (&mut Clock, Option<f64>) {
+    pub(crate) fn step(&mut self, time: &Time) -> (&mut Clock, Option<f64>) {
         let jumped = std::mem::take(&mut self.was_set) || self.clock.is_none();
         let seconds = self.seconds(time);
         let step = if jumped { Some(0.0) } else { Some(seconds).filter(|seconds| seconds.is_normal()) };
-        (self.clock.get_or_insert_with(|| Clock::at(time.elapsed_secs_f64())), step)
+        (self.phases(time), step)
+    }
+
+    pub(crate) fn phases(&mut self, time: &Time) -> &mut Clock {
+        self.clock.get_or_insert_with(|| Clock::at(time.elapsed_secs_f64()))
     }
 }

@@ -9,8 +9,9 @@ use super::Effects;
 use super::rig::{EffectSource, Rig};
 use crate::hierarchy::Hierarchy;
 use crate::meshes::from_aabb;
+use crate::mirror::Panes;
 
-/// A mover that follows `entity`: the ball that fits the longest side of its meshes' box.
+/// A mover that follows `entity`: the ball that fits the longest side of its meshes' box, or a mirror's plane.
 ///
 /// An entity with no mesh is a point, and one that is despawned has no effect.
 pub fn follow(entity: Entity) -> Mover {
@@ -21,9 +22,13 @@ pub(super) fn place(
     mut roots: Query<(&mut Effects, &mut Rig)>,
     globals: Query<&GlobalTransform>,
     boxes: Query<(&Aabb, Option<&EffectSource>), With<Mesh3d>>,
+    mirrors: Query<&Panes>,
     hierarchy: Hierarchy,
 ) {
     let ball = |entity: Entity| {
+        if let Ok(panes) = mirrors.get(entity) {
+            return panes.placed.first().map(|&(_, pane)| pane.into());
+        }
         let world_from_object = globals.get(entity).ok()?.affine();
         let part_bounds = |part: Entity| {
             let (&aabb, source) = boxes.get(part).ok()?;

@@ -46,6 +46,7 @@ pub(super) fn advance(mut roots: Query<Root>, poses: Poses, hierarchy: Hierarchy
             }
             rig.has_news |= part.upload != Upload::Nothing || part.new_bounds.is_some();
         }
+        clock.step(step.unwrap_or(0.0));
     });
 }
 

@@ -20,7 +20,7 @@ pub(super) struct Drawn {
 pub(super) fn draw(
     bottles: Query<(Entity, Ref<LiquidState>, &Outfit)>,
     layers: Query<&RenderLayers>,
-    (visibilities, hierarchy): (Query<&Visibility>, Hierarchy),
+    hierarchy: Hierarchy,
     pouring: Res<Pouring>,
     mut drawn: Local<Drawn>,
     (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<StandardMaterial>>),
@@ -30,15 +30,9 @@ pub(super) fn draw(
     let mut ended = std::mem::take(streams);
     let candidates: EntityHashSet = ended.keys().chain(&pouring.sources).copied().collect();
     for (bottle, state, outfit) in bottles.iter_many(&candidates) {
-        // Not the inherited visibility, which is a frame old here.
-        let is_shown = |&body: &Entity| {
-            hierarchy
-                .lineage(body)
-                .filter_map(|above| visibilities.get(above).ok())
-                .find(|set| **set != Visibility::Inherited)
-                != Some(&Visibility::Hidden)
+        let Some(body) = outfit.body.as_ref().map(|body| body.entity).filter(|&body| hierarchy.is_shown(body)) else {
+            continue;
         };
-        let Some(body) = outfit.body.as_ref().map(|body| body.entity).filter(is_shown) else { continue };
         if !state.is_changed() && ended.contains_key(&bottle) {
             streams.extend(ended.remove_entry(&bottle));
             continue;

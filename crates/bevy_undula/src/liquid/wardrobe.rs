@@ -97,22 +97,10 @@ impl Wardrobe<'_> {
         })
     }
 
-    fn texture(&mut self, map: Option<&Map>) -> Option<Handle<Image>> {
-        Some(self.images.add(maps::texture(map?.pixels()?, true)))
-    }
-
     pub(super) fn liquid(&mut self, liquid: &Liquid, unlit: bool) -> Handle<LiquidMaterial> {
-        let key = (digest(liquid.texture.as_ref()), unlit);
-        self.known.liquids.get(&key).and_then(|&id| self.liquids.get_strong_handle(id)).unwrap_or_else(|| {
-            let material = LiquidMaterial {
-                rows: self.rows.buffer().clone(),
-                texture: self.texture(liquid.texture.as_ref()),
-                unlit,
-            };
-            let handle = self.liquids.add(material);
-            self.known.liquids.retain(|_, id| self.liquids.contains(*id));
-            self.known.liquids.insert(key, handle.id());
-            handle
+        crate::shared(&mut self.known.liquids, (digest(liquid.texture.as_ref()), unlit), &mut self.liquids, || {
+            let texture = color_texture(liquid.texture.as_ref(), &mut self.images);
+            LiquidMaterial { rows: self.rows.buffer().clone(), texture, unlit }
         })
     }
 
@@ -122,16 +110,15 @@ impl Wardrobe<'_> {
             glass_key(glass).has_label
                 || self.sources.get(id).is_some_and(|source| source.cull_mode != StandardMaterial::default().cull_mode)
         });
-        let key = (source, glass_cut(glass));
-        self.known.glasses.get(&key).and_then(|&id| self.glasses.get_strong_handle(id)).unwrap_or_else(|| {
-            let (ramps, texture) =
-                (self.images.add(maps::texture(&ramps(glass), false)), self.texture(glass.texture.as_ref()));
+        crate::shared(&mut self.known.glasses, (source, glass_cut(glass)), &mut self.glasses, || {
+            let ramps = self.images.add(maps::texture(&ramps(glass), false));
+            let texture = color_texture(glass.texture.as_ref(), &mut self.images);
             let extension = GlassExtension { rows: self.rows.buffer().clone(), ramps, texture, key: glass_key(glass) };
-            let handle =
-                self.glasses.add(extension.over(source.and_then(|id| self.sources.get(id)).unwrap_or(&default())));
-            self.known.glasses.retain(|_, id| self.glasses.contains(*id));
-            self.known.glasses.insert(key, handle.id());
-            handle
+            extension.over(source.and_then(|id| self.sources.get(id)).unwrap_or(&default()))
         })
     }
+}
+
+fn color_texture(map: Option<&Map>, images: &mut Assets<Image>) -> Option<Handle<Image>> {
+    Some(images.add(maps::texture(map?.pixels()?, true)))
 }

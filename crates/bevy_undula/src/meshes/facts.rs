@@ -68,9 +68,5 @@ impl FactsCache {
 }
 
 pub(super) fn forget_changed(mut events: MessageReader<AssetEvent<Mesh>>, mut cache: ResMut<FactsCache>) {
-    for event in events.read() {
-        if let AssetEvent::Modified { id } | AssetEvent::Removed { id } = event {
-            cache.0.remove(id);
-        }
-    }
+    crate::changed_or_removed(&mut events).iter().for_each(|id| _ = cache.0.remove(id));
 }

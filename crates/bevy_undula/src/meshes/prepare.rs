@@ -87,10 +87,7 @@ fn attach(mesh: &mut Mesh, surface: &Surface) {
 }
 
 pub(crate) fn forget_changed(mut events: MessageReader<AssetEvent<Mesh>>, mut prepared: ResMut<Prepared>) {
-    let changed = |event: &AssetEvent<Mesh>| {
-        if let AssetEvent::Modified { id } | AssetEvent::Removed { id } = event { Some(*id) } else { None }
-    };
-    let changed: bevy::platform::collections::HashSet<_> = events.read().filter_map(changed).collect();
+    let changed = crate::changed_or_removed(&mut events);
     if !changed.is_empty() {
         prepared
             .0

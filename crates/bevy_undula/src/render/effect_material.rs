@@ -155,16 +155,13 @@ impl MaterialExtension for EffectExtension {
 
 type MaterialKey = (AssetId<StandardMaterial>, Recipe, [Option<u64>; MAX_PIXEL_MAPS]);
 
-/// Ids rather than handles, so that an asset goes when its last user does.
 #[derive(Resource, Default)]
-struct Known {
-    materials: HashMap<MaterialKey, AssetId<EffectMaterial>>,
-    textures: HashMap<u64, AssetId<Image>>,
-}
+struct Known(HashMap<MaterialKey, AssetId<EffectMaterial>>);
 
 #[derive(SystemParam)]
 pub(crate) struct EffectMaterials<'w> {
     known: ResMut<'w, Known>,
+    textures: ResMut<'w, crate::maps::Textures>,
     materials: ResMut<'w, Assets<EffectMaterial>>,
     pub(crate) sources: Res<'w, Assets<StandardMaterial>>,
     pub(crate) images: ResMut<'w, Assets<Image>>,
@@ -180,22 +177,16 @@ impl EffectMaterials<'_> {
         rows: &Rows,
     ) -> Option<Handle<EffectMaterial>> {
         let key = (source, recipe, std::array::from_fn(|i| maps.get(i).map(|pixels| pixels.digest())));
-        if let Some(handle) = self.known.materials.get(&key).and_then(|&id| self.materials.get_strong_handle(id)) {
-            return Some(handle);
-        }
-        let (base, pipeline_key) = adapted(self.sources.get(source)?, recipe);
-        let [map_a, map_b, map_c, map_d] = std::array::from_fn(|i| maps.get(i).map(|pixels| self.texture(pixels)));
-        let extension = EffectExtension { rows: rows.buffer().clone(), map_a, map_b, map_c, map_d, key: pipeline_key };
-        let handle = self.materials.add(EffectMaterial { base, extension });
-        self.known.materials.insert(key, handle.id());
-        Some(handle)
-    }
-
-    fn texture(&mut self, pixels: &Pixels) -> Handle<Image> {
-        let known = self.known.textures.get(&pixels.digest()).and_then(|&id| self.images.get_strong_handle(id));
-        let handle = known.unwrap_or_else(|| self.images.add(crate::maps::texture(pixels, false)));
-        self.known.textures.insert(pixels.digest(), handle.id());
-        handle
+        let source = self.sources.get(source)?;
+        Some(crate::shared(&mut self.known.0, key, &mut self.materials, || {
+            let (base, key) = adapted(source, recipe);
+            let [map_a, map_b, map_c, map_d] =
+                std::array::from_fn(|i| maps.get(i).map(|pixels| self.textures.get(pixels, &mut self.images)));
+            EffectMaterial {
+                base,
+                extension: EffectExtension { rows: rows.buffer().clone(), map_a, map_b, map_c, map_d, key },
+            }
+        }))
     }
 }
 
@@ -216,10 +207,9 @@ fn adapted(source: &StandardMaterial, recipe: Recipe) -> (StandardMaterial, Pipe
 
 /// Follows edits to source materials, and forgets what is no longer used.
 fn refresh(mut events: MessageReader<AssetEvent<StandardMaterial>>, mut assets: EffectMaterials) {
-    let EffectMaterials { known, materials, sources, images } = &mut assets;
+    let EffectMaterials { known, materials, sources, .. } = &mut assets;
     let edited = crate::modified(&mut events);
-    known.textures.retain(|_, id| images.contains(*id));
-    known.materials.retain(|&(source, recipe, _), &mut id| {
+    known.0.retain(|&(source, recipe, _), &mut id| {
         let Some(mut material) = materials.get_mut(id) else { return false };
         if let Some(source) = sources.get(source).filter(|_| edited.contains(&source)) {
             (material.base, material.extension.key) = adapted(source, recipe);

@@ -148,7 +148,11 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
     pbr.material.specular_transmission = 1.0 - own;
     pbr.material.ior = 1.5;
     pbr.material.thickness = rows[slot + PLACE].w * 0.09;
-    return FragmentOutput(pbr_functions::main_pass_post_lighting_processing(pbr, pbr_functions::apply_pbr_lighting(pbr)));
+    // Where the picture behind it is empty, as a reflection's is, it stays see-through.
+    let behind = textureLoad(bevy_pbr::mesh_view_bindings::view_transmission_texture, vec2<u32>(in.position.xy), 0).a;
+    let opacity = mix(1.0 - 0.9 * dot(filtered, vec3(0.21, 0.72, 0.07)), 1.0, max(behind, own));
+    let lit = pbr_functions::main_pass_post_lighting_processing(pbr, pbr_functions::apply_pbr_lighting(pbr));
+    return FragmentOutput(vec4(lit.rgb, opacity));
 #else
     var color = toon(slot, pbr, tint, length(fwidth(normalize(in.world_normal))));
 #ifdef LABEL

@@ -1,9 +1,13 @@
 //! All contact with Bevy's renderer.
 
+mod blended_depth;
 mod effect_material;
 mod effect_shader;
 mod glass_material;
 mod liquid_material;
+mod mirror_material;
+mod reflection;
+mod resolve;
 mod rows;
 
 use bevy::prelude::*;
@@ -13,6 +17,9 @@ pub(crate) use effect_material::{EffectMaterial, EffectMaterials, Recipe};
 pub(crate) use effect_shader::{Compiled, Programs, SURFACE_ATTRIBUTES};
 pub(crate) use glass_material::{GlassExtension, GlassKey, GlassMaterial};
 pub(crate) use liquid_material::LiquidMaterial;
+pub(crate) use mirror_material::{MirrorMaterial, MirrorTextures};
+pub(crate) use reflection::ReflectionPass;
+pub(crate) use resolve::HEIGHTS_FORMAT;
 pub(crate) use rows::{Rows, Slot};
 
 /// The steps of [`UndulaSystems::Bind`](crate::UndulaSystems::Bind).
@@ -31,11 +38,13 @@ pub(crate) fn plugin(app: &mut App) {
     app.configure_sets(PostUpdate, steps.chain().in_set(crate::UndulaSystems::Bind));
     // A server has no shaders, and runs only the physics.
     if app.world().contains_resource::<Assets<Shader>>() {
-        app.init_resource::<Programs>().add_plugins((
+        app.init_resource::<Programs>().init_resource::<crate::maps::Textures>().add_plugins((
             rows::RowsPlugin,
             effect_material::plugin,
             liquid_material::plugin,
             glass_material::plugin,
+            mirror_material::plugin,
+            reflection::plugin,
         ));
     }
 }

@@ -127,6 +127,10 @@ pub fn plugins() -> bevy::app::PluginGroupBuilder {
     if std::env::var_os("RUST_LOG").is_some() { plugins } else { plugins.disable::<LogPlugin>() }
 }
 
+pub fn unlit(color: Color) -> StandardMaterial {
+    StandardMaterial { base_color: color, unlit: true, ..default() }
+}
+
 pub fn sun() -> impl Bundle {
     (
         DirectionalLight { illuminance: 2500.0, shadow_maps_enabled: true, ..default() },

@@ -11,7 +11,7 @@ use bevy_undula::meshes::to_bevy;
 use bevy_undula::prelude::*;
 use undula::mesh::Mesh as Shape;
 
-use crate::harness::{Picture, Studio};
+use crate::harness::{Picture, Studio, unlit};
 
 fn turned(points: &[[f32; 2]]) -> Shape {
     Shape::turned(&points.iter().copied().map(Vec2::from).collect::<Vec<_>>(), 32)
@@ -33,10 +33,6 @@ fn red(fill: f32) -> Liquid {
         froth: 0.0,
         ..default()
     }
-}
-
-fn unlit(color: Color) -> StandardMaterial {
-    StandardMaterial { base_color: color, unlit: true, ..default() }
 }
 
 fn redness(picture: &Picture) -> usize {

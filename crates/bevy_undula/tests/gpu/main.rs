@@ -5,6 +5,7 @@ mod harness;
 mod headless;
 mod lifecycle;
 mod liquid;
+mod mirror;
 mod parity;
 mod passes;
 #[path = "../../../undula/tests/core/samples.rs"]

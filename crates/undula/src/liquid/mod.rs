@@ -36,6 +36,7 @@ pub use params::{Cavity, Liquid};
 pub use stream::Stream;
 pub use vessel::Vessel;
 
+pub use crate::Plane;
 use crate::{EffectInfo, Params};
 
 /// In metres per second squared.
@@ -44,20 +45,4 @@ pub const EARTH_GRAVITY: Vec3 = Vec3::new(0.0, -9.81, 0.0);
 /// The entries for `liquid` and `glass`.
 pub fn catalogue() -> impl Iterator<Item = &'static EffectInfo> + Clone {
     [Liquid::describe(), Glass::describe()].into_iter()
-}
-
-/// The points `p` with `p · normal = level`. Liquid lies on the side that the unit normal points away from.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Plane {
-    /// Points up, out of the liquid.
-    pub normal: Vec3,
-    /// The plane's distance from the origin along the normal.
-    pub level: f32,
-}
-
-impl Plane {
-    /// How far above the plane a point is.
-    pub fn height_of(self, point: Vec3) -> f32 {
-        self.normal.dot(point) - self.level
-    }
 }

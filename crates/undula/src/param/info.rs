@@ -16,6 +16,8 @@ pub enum ParamKind {
     Whole,
     /// On or off.
     Flag,
+    /// Two numbers, held as a vector with a Z of 0.
+    Pair,
     /// Three numbers.
     Vector,
     /// Three numbers, not all zero, whose length is ignored.
@@ -30,6 +32,8 @@ pub enum ParamKind {
     Ramp,
     /// A list of things that move.
     Movers,
+    /// One thing that moves, held as a list of one.
+    Mover,
 }
 
 impl fmt::Display for ParamKind {
@@ -38,6 +42,7 @@ impl fmt::Display for ParamKind {
             ParamKind::Number => "number",
             ParamKind::Whole => "whole number",
             ParamKind::Flag => "flag",
+            ParamKind::Pair => "pair",
             ParamKind::Vector => "vector",
             ParamKind::Direction => "direction",
             ParamKind::Color => "color",
@@ -45,6 +50,7 @@ impl fmt::Display for ParamKind {
             ParamKind::Map => "map",
             ParamKind::Ramp => "ramp",
             ParamKind::Movers => "movers",
+            ParamKind::Mover => "mover",
         })
     }
 }
@@ -116,7 +122,7 @@ impl ParamInfo {
 
     /// Whether it is a speed, which the clock adds up.
     pub fn is_rate(&self) -> bool {
-        self.unit == "rad/s"
+        ["rad/s", "tiles/s"].contains(&self.unit)
     }
 
     /// The range in words, such as "from 0 to 1"; empty if there is none.
@@ -130,6 +136,7 @@ impl ParamInfo {
             ParamKind::Number if self.limits().is_empty() => "a finite number".to_owned(),
             ParamKind::Number => format!("a number {}", self.limits()),
             ParamKind::Whole => format!("a whole number from 0 to {}", u16::MAX),
+            ParamKind::Pair => "two finite numbers, such as [0.1, 0.2]".to_owned(),
             ParamKind::Vector => "three finite numbers, such as [0, 1, 0]".to_owned(),
             ParamKind::Direction => "three finite numbers that are not all zero, such as [0, 1, 0]".to_owned(),
             ParamKind::Color => "a colour, such as \"#b5452f\"".to_owned(),
@@ -138,6 +145,7 @@ impl ParamInfo {
             ParamKind::Map => "a picture".to_owned(),
             ParamKind::Ramp => format!("a picture, or 1 to {MAX_STOPS} colour stops at rising places from 0 to 1"),
             ParamKind::Movers => format!("a list of at most {MAX_MOVERS} movers"),
+            ParamKind::Mover => "one object to follow".to_owned(),
         };
         ParamError::Invalid { name: self.name, expected }
     }
@@ -148,7 +156,7 @@ impl ParamInfo {
             (_, Value::Unset) => self.default == Value::Unset,
             (ParamKind::Number, Value::Number(number)) => number.is_finite() && self.range.contains(number),
             (ParamKind::Whole, Value::Number(_)) => u16::from_value(value.clone()).is_some(),
-            (ParamKind::Vector, Value::Vector(vector)) => vector.is_finite(),
+            (ParamKind::Pair | ParamKind::Vector, Value::Vector(vector)) => vector.is_finite(),
             (ParamKind::Direction, Value::Vector(vector)) => vector.is_finite() && *vector != Vec3::ZERO,
             (ParamKind::Color, Value::Color(color)) => color.0.iter().all(|c| c.is_finite() && *c >= 0.0),
             (ParamKind::Choice(words), Value::Choice(word)) => words.contains(word),
@@ -161,6 +169,7 @@ impl ParamInfo {
                     && stops.iter().all(|stop| (0.0..=1.0).contains(&stop.0))
             }
             (ParamKind::Movers, Value::Movers(movers)) => movers.len() <= MAX_MOVERS,
+            (ParamKind::Mover, Value::Movers(movers)) => movers.len() == 1,
             _ => false,
         };
         if valid { Ok(()) } else { Err(self.invalid()) }

@@ -15,13 +15,19 @@ pub struct Pixels {
     width: usize,
     texels: Vec<[u16; 4]>,
     digest: u64,
+    mean_red: OnceLock<f32>,
 }
 
 impl Pixels {
     /// Returns `None` unless `texels` is one or more whole rows of `width`.
     pub fn new(width: usize, texels: Vec<[u16; 4]>) -> Option<Self> {
         let digest = FxBuildHasher.hash_one((width, texels.as_flattened()));
-        (!texels.is_empty() && texels.len().is_multiple_of(width)).then_some(Pixels { width, texels, digest })
+        (!texels.is_empty() && texels.len().is_multiple_of(width)).then_some(Pixels {
+            width,
+            texels,
+            digest,
+            mean_red: OnceLock::new(),
+        })
     }
 
     /// Width and height.
@@ -37,6 +43,12 @@ impl Pixels {
     /// Equal for equal pictures.
     pub fn digest(&self) -> u64 {
         self.digest
+    }
+
+    /// The mean of its red, 0..=1.
+    pub fn mean_red(&self) -> f32 {
+        let sum = || self.texels.iter().map(|texel| f64::from(texel[0])).sum::<f64>();
+        *self.mean_red.get_or_init(|| (sum() / self.texels.len() as f64) as f32 / f32::from(u16::MAX))
     }
 
     /// One channel, 0..=1, filtered and repeating as on a GPU.

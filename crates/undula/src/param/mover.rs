@@ -14,6 +14,8 @@ pub struct Mover {
     pub center: Vec3,
     /// Its radius; 0 if it has no size of its own.
     pub radius: f32,
+    /// Its unit up axis; for a mirror, the normal.
+    pub up: Vec3,
     /// Whether it acts. False while the thing that it follows is missing.
     pub present: bool,
     /// What it follows, by an engine's own number. The engine keeps the other fields up to date.
@@ -21,16 +23,18 @@ pub struct Mover {
 }
 
 impl Mover {
-    const ABSENT: Mover = Mover { center: Vec3::ZERO, radius: 0.0, present: false, follows: None };
+    const ABSENT: Mover = Mover { center: Vec3::ZERO, radius: 0.0, up: Vec3::Y, present: false, follows: None };
 
     /// A ball that stays where it is put.
     pub const fn at(center: Vec3, radius: f32) -> Self {
-        Mover { center, radius, present: true, follows: None }
+        Mover { center, radius, up: Vec3::Y, present: true, follows: None }
     }
 
     /// The ball that fits the longest side of an object's box.
     pub fn around(bounds: Bounds, world_from_object: Affine3A) -> Self {
-        Self::at(world_from_object.transform_point3(bounds.center()), bounds.size_after(world_from_object) * 0.5)
+        let (center, size) =
+            (world_from_object.transform_point3(bounds.center()), bounds.size_after(world_from_object));
+        Mover { up: world_from_object.y_axis.normalize_or(Vec3::Y.into()).into(), ..Self::at(center, size * 0.5) }
     }
 
     /// A ball that follows the engine's object `id`.
@@ -46,8 +50,49 @@ pub struct TracedMover {
     pub center: Vector,
     /// Its radius in world units, or 0.
     pub radius: Scalar,
+    /// Its unit up axis, in world space.
+    pub up: Vector,
     /// 1 if it acts, else 0.
     pub present: Scalar,
+}
+
+impl Mover {
+    fn trace() -> TracedMover {
+        let (center, up) = (Vec3::ZERO.trace(), Vec3::ZERO.trace());
+        TracedMover { center, up, radius: Scalar::input(), present: Scalar::input() }
+    }
+
+    fn write(&self, numbers: &mut Vec<f32>) {
+        self.center.write(numbers);
+        self.up.write(numbers);
+        numbers.extend([self.radius, f32::from(self.present)]);
+    }
+}
+
+/// Costs nothing while unset; setting it compiles other code.
+impl Param for Option<Mover> {
+    type Traced = Option<TracedMover>;
+    const KIND: ParamKind = ParamKind::Mover;
+
+    fn trace(&self) -> Self::Traced {
+        self.map(|_| Mover::trace())
+    }
+    fn write(&self, numbers: &mut Vec<f32>) {
+        self.iter().for_each(|mover| mover.write(numbers));
+    }
+    fn survey(&self, survey: &mut Survey) {
+        survey.note(self.is_some());
+        survey.follows |= self.is_some_and(|mover| mover.follows.is_some());
+    }
+    fn movers_mut(&mut self) -> &mut [Mover] {
+        self.as_mut_slice()
+    }
+    fn to_value(&self) -> Value {
+        self.map_or(Value::Unset, |mover| Value::Movers(vec![mover]))
+    }
+    fn from_value(value: Value) -> Option<Self> {
+        if value == Value::Unset { Some(None) } else { Vec::from_value(value).map(|movers| movers.first().copied()) }
+    }
 }
 
 /// Lists are padded to a power of two, so that most additions compile nothing.
@@ -60,13 +105,11 @@ impl Param for Vec<Mover> {
     const KIND: ParamKind = ParamKind::Movers;
 
     fn trace(&self) -> Self::Traced {
-        let mover = |_| TracedMover { center: Vec3::ZERO.trace(), radius: Scalar::input(), present: Scalar::input() };
-        (0..padded_len(self)).map(mover).collect()
+        (0..padded_len(self)).map(|_| Mover::trace()).collect()
     }
     fn write(&self, numbers: &mut Vec<f32>) {
         for mover in self.iter().chain(std::iter::repeat(&Mover::ABSENT)).take(padded_len(self)) {
-            mover.center.write(numbers);
-            numbers.extend([mover.radius, f32::from(mover.present)]);
+            mover.write(numbers);
         }
     }
     fn survey(&self, survey: &mut Survey) {

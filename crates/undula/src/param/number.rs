@@ -1,6 +1,6 @@
 //! Numbers and vectors as parameters.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::{Param, ParamKind, Value, converts_as};
 use crate::expr::{Scalar, Vector};
@@ -70,6 +70,24 @@ impl Param for bool {
         numbers.push(f32::from(*self));
     }
     converts_as!(Flag);
+}
+
+impl Param for Vec2 {
+    type Traced = [Scalar; 2];
+    const KIND: ParamKind = ParamKind::Pair;
+
+    fn trace(&self) -> [Scalar; 2] {
+        [(); 2].map(|()| Scalar::input())
+    }
+    fn write(&self, numbers: &mut Vec<f32>) {
+        numbers.extend(self.to_array());
+    }
+    fn to_value(&self) -> Value {
+        Value::Vector(self.extend(0.0))
+    }
+    fn from_value(value: Value) -> Option<Self> {
+        Vec3::from_value(value).map(Vec3::truncate)
+    }
 }
 
 impl Param for Vec3 {

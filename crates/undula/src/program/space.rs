@@ -29,6 +29,11 @@ impl Object {
         self.from_world.point(point)
     }
 
+    /// The unit normal, in the effect's space, of a surface whose world normal is given.
+    pub fn normal_from_world(&self, normal: Vector) -> Vector {
+        self.from_world.matrix.for_normals().times(normal).normalize()
+    }
+
     /// A world length, in the effect's space.
     pub fn length_from_world(&self, length: Scalar) -> Scalar {
         length * self.per_world_unit

@@ -3,6 +3,7 @@
 mod catalogue;
 mod clock;
 mod formulas;
+mod mirror;
 mod pouring;
 mod preparation;
 mod samples;

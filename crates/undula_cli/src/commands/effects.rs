@@ -33,8 +33,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn described(info: &EffectInfo) -> Result<String> {
     let mut text = format!("{} ({}): {}\n", info.name, info.kind.name(), info.doc);
     for param in &info.params {
-        let default =
-            if param.default == Value::Unset { String::new() } else { format!(" = {}", value_json(&param.default)) };
+        let default = if param.default == Value::Unset { String::new() } else { format!(" = {}", default_json(param)) };
         let kind = if let ParamKind::Choice(words) = param.kind {
             words.join(" | ")
         } else {
@@ -55,7 +54,7 @@ fn param_json(param: &ParamInfo) -> serde_json::Value {
         "name": param.name,
         "type": param.kind.to_string(),
         "doc": param.doc,
-        "default": value_json(&param.default),
+        "default": default_json(param),
         "unit": param.unit,
         "min": number_json(*param.range.start()),
         "max": number_json(*param.range.end()),
@@ -68,9 +67,10 @@ fn number_json(number: f32) -> serde_json::Value {
     number.to_string().parse().unwrap_or_default()
 }
 
-/// As a scene file would give it.
-fn value_json(value: &Value) -> serde_json::Value {
-    match value {
+/// Its default, as a scene file would give it.
+fn default_json(param: &ParamInfo) -> serde_json::Value {
+    match &param.default {
+        Value::Vector(pair) if param.kind == ParamKind::Pair => json!([pair.x, pair.y].map(number_json)),
         Value::Unset | Value::Map(_) | Value::Ramp(Ramp::Map(_)) => json!(null),
         Value::Number(number) => number_json(*number),
         Value::Vector(vector) => json!(vector.to_array().map(number_json)),

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use bevy::camera::visibility::NoFrustumCulling;
+use bevy::camera::visibility::{NoFrustumCulling, RenderLayers};
 use bevy::mesh::morph::{MAX_MORPH_WEIGHTS, MeshMorphWeights};
 use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
 use bevy::prelude::*;
-use bevy_undula::{EffectClock, Effects, Liquid, LiquidState};
+use bevy_undula::{EffectClock, Effects, Liquid, LiquidState, MirrorLayers};
 use undula::liquid::Contents;
 use undula_io::Scene;
 use undula_io::model::{self, Material};
@@ -35,7 +35,7 @@ struct Part {
 impl Actor {
     pub fn spawn(world: &mut World, object: &Object, meshes: &mut Meshes) -> Self {
         let name = Name::new(format!("`{}`", object.name));
-        let root = world.spawn((OnStage, name.clone(), Visibility::default())).id();
+        let root = world.spawn((OnStage, name.clone(), Visibility::default(), MirrorLayers::default())).id();
         let mut nodes = Vec::<Entity>::new();
         for node in &object.model.nodes {
             nodes.push(
@@ -48,6 +48,9 @@ impl Actor {
             let mesh = meshes.entry((Arc::as_ptr(&part.mesh), is_bumpy)).or_insert_with(add).clone();
             let skin = part.skin.map(|skin| skinned(world, &object.model.skins[skin], &nodes));
             let mut entity = world.spawn((Mesh3d(mesh), name.clone(), ChildOf(nodes[part.node])));
+            if !object.is_reflected {
+                entity.insert(RenderLayers::layer(super::UNREFLECTED_LAYER));
+            }
             if skin.is_some() || !part.mesh.morphs.is_empty() {
                 // With no effects, Bevy would cull it by its box at rest.
                 entity.insert(NoFrustumCulling);
@@ -85,6 +88,7 @@ impl Actor {
             None => root.remove::<Liquid>(),
         };
         object.glass(time).into_iter().for_each(|glass| _ = root.insert(glass));
+        object.mirror(time).into_iter().for_each(|mirror| _ = root.insert(mirror));
         for (&entity, node) in self.nodes.iter().zip(&pose.nodes) {
             world.entity_mut(entity).insert(Transform {
                 translation: node.translation,

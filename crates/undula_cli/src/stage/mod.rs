@@ -9,6 +9,7 @@ mod light;
 mod materials;
 
 use anyhow::{Context, Result};
+use bevy::camera::visibility::RenderLayers;
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
 use bevy::winit::WinitPlugin;
@@ -19,6 +20,9 @@ use undula_io::scene::Simulation;
 use actor::Actor;
 use framing::Framing;
 use materials::Textures;
+
+/// The render layer that mirrors leave out.
+const UNREFLECTED_LAYER: usize = 1;
 
 /// A running Bevy, which one scene after another can use.
 pub struct Renderer {
@@ -68,6 +72,9 @@ impl<'a> Stage<'a> {
         let actors = scene.objects.iter().map(|object| Actor::spawn(world, object, &mut meshes)).collect();
         let camera = camera::spawn(world, &scene.view, target.clone(), environment.clone());
         let (sun, ground) = (world.spawn(OnStage).id(), ground::spawn(world, &scene.view, &framing));
+        for entity in [camera, sun] {
+            world.entity_mut(entity).insert(RenderLayers::default().with(UNREFLECTED_LAYER));
+        }
         Ok(Stage {
             app,
             scene,

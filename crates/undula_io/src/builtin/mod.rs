@@ -14,10 +14,13 @@ macro_rules! scenes {
 }
 
 const SCENES: &[(&str, &str)] = scenes![
+    "showcase",
     "liquid",
     "glass",
     "shelf",
     "pouring",
+    "mirror",
+    "wall_mirror",
     "wave",
     "rug",
     "explosion",

@@ -1,7 +1,8 @@
 //! An effect as a file gives it. Everything here follows from the effect's metadata.
 
+use undula::mirror::Mirror;
 use undula::param::{Mover, ParamInfo, ParamKind, Ramp, Value};
-use undula::{AnyEffect, EffectInfo};
+use undula::{AnyEffect, EffectInfo, Params};
 
 use super::syntax::{Item, unknown};
 use super::track::Track;
@@ -80,15 +81,22 @@ pub fn effect_named(name: &str) -> Result<&'static EffectInfo, String> {
 
 /// All that a `type` can name.
 pub fn catalogue() -> impl Iterator<Item = &'static EffectInfo> + Clone {
-    undula::effects::catalogue().chain(undula::liquid::catalogue())
+    undula::effects::catalogue().chain(undula::liquid::catalogue()).chain([Mirror::describe()])
 }
 
 fn value(param: &ParamInfo, item: Item, objects: &[&str]) -> Result<Value, Error> {
     let invalid = || item.error(param.invalid());
     let map = || item.picture()?.to_map().map_err(|error| item.error(error));
+    let mover = |name: Item| {
+        let typed = name.text()?;
+        let index = objects.iter().position(|object| *object == typed);
+        let what = if param.kind == ParamKind::Mover { param.name } else { "mover" };
+        Ok(Mover::following(index.ok_or_else(|| name.error(unknown(what, typed, objects.iter().copied())))? as u64))
+    };
     Ok(match param.kind {
         ParamKind::Number | ParamKind::Whole => Value::Number(item.as_number().ok_or_else(invalid)? as f32),
         ParamKind::Vector | ParamKind::Direction => Value::Vector(item.as_numbers().ok_or_else(invalid)?.into()),
+        ParamKind::Pair => Value::Vector(glam::Vec2::from(item.spread()?).extend(0.0)),
         ParamKind::Flag => Value::Flag(item.flag()?),
         ParamKind::Color => Value::Color(item.color()?),
         ParamKind::Choice(words) => Value::Choice(item.choice(words.iter().copied())?),
@@ -103,22 +111,10 @@ fn value(param: &ParamInfo, item: Item, objects: &[&str]) -> Result<Value, Error
             };
             Value::Ramp(Ramp::Stops(stops.iter().enumerate().map(stop).collect::<Result<_, Error>>()?))
         }
+        ParamKind::Mover => Value::Movers(vec![mover(item)?]),
         ParamKind::Movers => {
-            let mover = |name: Item| {
-                let typed = name.text()?;
-                let index = objects
-                    .iter()
-                    .position(|object| *object == typed)
-                    .ok_or_else(|| name.error(unknown("mover", typed, objects.iter().copied())))?;
-                Ok(Mover::following(index as u64))
-            };
-            Value::Movers(
-                item.list()
-                    .ok_or_else(|| item.must_be("a list of object names"))?
-                    .into_iter()
-                    .map(mover)
-                    .collect::<Result<_, Error>>()?,
-            )
+            let names = item.list().ok_or_else(|| item.must_be("a list of object names"))?;
+            Value::Movers(names.into_iter().map(mover).collect::<Result<_, Error>>()?)
         }
     })
 }

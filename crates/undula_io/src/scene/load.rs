@@ -128,6 +128,9 @@ impl Scene {
             return Err(Error::in_file(&self.inputs[0], format!("it has no animations, so `{name}` cannot be played")));
         }
         for index in 0..self.objects.len() {
+            self.objects[index].find_pane().map_err(|cause| self.error_in(index, cause))?;
+        }
+        for index in 0..self.objects.len() {
             self.objects[index].find_vessel().map_err(|cause| self.error_in(index, cause))?;
             if self.objects[index].vessel.is_some()
                 && options.animation.as_ref().is_some_and(|name| name != "off")

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::Vec3;
-use undula::param::{Mover, Value};
+use undula::param::Value;
 use undula::{Bounds, Instance, Mount, Placement, Program, Stack};
 
 pub use effect::{catalogue, effect_named};
@@ -71,7 +71,7 @@ impl Scene {
             .unwrap_or(2.0)
     }
 
-    /// The effects of an object, but for liquid and glass, at `time`, for a clock that is set to `time`.
+    /// The effects of an object, but for liquid, glass and mirror, at `time`, for a clock that is set to `time`.
     pub fn stack(&self, object: usize, time: f64) -> Stack {
         let mut stack = Stack {
             effects: self.objects[object]
@@ -83,7 +83,7 @@ impl Scene {
         };
         stack.for_each_mover(|mover| {
             if let Some(followed) = mover.follows.and_then(|index| self.objects.get(index as usize)) {
-                *mover = Mover::around(followed.bounds, followed.transform(time));
+                *mover = followed.mover(time).unwrap_or(*mover);
             }
         });
         stack

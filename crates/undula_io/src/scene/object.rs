@@ -6,7 +6,8 @@ use std::sync::Arc;
 use glam::{Affine2, Affine3A, EulerRot, Quat, Vec2, Vec3};
 use undula::Bounds;
 use undula::liquid::{Glass, Liquid, Vessel};
-use undula::param::Rgba;
+use undula::mirror::{Mirror, Pane};
+use undula::param::{Mover, Rgba};
 
 use super::effect::{KeyedEffect, effect_named};
 use super::syntax::{Item, unknown};
@@ -16,7 +17,7 @@ use crate::model::{Alpha, Material, Model, Part, Picture, Pose};
 use crate::read::Notes;
 use crate::{Error, builtin};
 
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 18] = [
     "name",
     "shape",
     "model",
@@ -32,6 +33,7 @@ const KEYS: [&str; 17] = [
     "metallic",
     "roughness",
     "unlit",
+    "reflected",
     "max_edge",
     "effect",
 ];
@@ -77,6 +79,10 @@ pub struct Object {
     pub animation: Option<usize>,
     /// Where its liquid can be, if it has any.
     pub vessel: Option<Arc<Vessel>>,
+    /// Whether mirrors show it.
+    pub is_reflected: bool,
+    /// If it is a mirror, the plane of its first part, in its own space.
+    pane: Option<Pane>,
     pub(super) effects: Vec<KeyedEffect>,
     pub(super) max_edge: MaxEdge,
     position: Track<Vec3>,
@@ -106,6 +112,8 @@ impl Object {
             animation: (!model.animations.is_empty()).then_some(0),
             model,
             vessel: None,
+            is_reflected: true,
+            pane: None,
             effects: Vec::new(),
             max_edge,
             position: Track::constant(Vec3::ZERO),
@@ -137,6 +145,31 @@ impl Object {
         self.material_effect(time)
     }
 
+    /// Its mirror at `time`.
+    pub fn mirror(&self, time: f64) -> Option<Mirror> {
+        self.material_effect(time)
+    }
+
+    /// What an effect that follows it sees at `time`.
+    pub(super) fn mover(&self, time: f64) -> Option<Mover> {
+        match self.pane {
+            Some(pane) => pane.transformed(self.transform(time)).map(Mover::from),
+            None => Some(Mover::around(self.bounds, self.transform(time))),
+        }
+    }
+
+    /// Finds its plane, if it is a mirror.
+    pub(super) fn find_pane(&mut self) -> Result<(), Fault> {
+        let mirrors = self.effects.iter().filter(|effect| effect.base.info().name == "mirror").count();
+        if mirrors > 1 {
+            return Err("an object takes one `mirror`".into());
+        }
+        for part in self.model.parts_at_rest().iter().rev().filter(|_| mirrors == 1) {
+            self.pane = Pane::of(part.mesh)?.transformed(part.object_from_mesh);
+        }
+        Ok(())
+    }
+
     fn material_effect<T: Any>(&self, time: f64) -> Option<T> {
         let effect = self.effects.iter().find(|effect| (effect.base.as_ref() as &dyn Any).is::<T>())?;
         (effect.at(time) as Box<dyn Any>).downcast().ok().map(|effect| *effect)
@@ -148,8 +181,12 @@ impl Object {
 
     /// Finds its cavity, if it has liquid.
     pub(super) fn find_vessel(&mut self) -> Result<(), Fault> {
-        let mut materials: Vec<&str> =
-            self.effects.iter().filter(|effect| effect.is_material()).map(|effect| effect.base.info().name).collect();
+        let mut materials: Vec<&str> = self
+            .effects
+            .iter()
+            .map(|effect| effect.base.info().name)
+            .filter(|name| ["liquid", "glass"].contains(name))
+            .collect();
         materials.sort_unstable();
         materials.dedup();
         if !materials.is_empty() && materials.len() != self.effects.len() {
@@ -234,6 +271,7 @@ impl Object {
         };
         object.max_edge = table.read("max_edge", edge)?.unwrap_or(max_edge);
         table.read("animation", |name| object.play(name.text()?).map_err(|cause| name.error(cause)))?;
+        object.is_reflected = table.read("reflected", Item::flag)?.unwrap_or(true);
         object.position = table.keyed("position", Item::vector)?.unwrap_or(object.position);
         object.rotation = table.keyed("rotation", Item::vector)?.unwrap_or(object.rotation);
         object.scale = table.keyed("scale", |item| item.spread().map(Vec3::from))?.unwrap_or(object.scale);

@@ -1,6 +1,6 @@
 //! Values that change with time.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use undula::param::{Ramp, Rgba, Value};
 
 /// A value, or keys that it runs through. It is held before the first key and after the last.
@@ -48,12 +48,16 @@ impl<T: Blend> Track<T> {
 }
 
 impl Track<Value> {
-    /// The mean of a number from time 0 to `time`. A speed's mean times the time is the phase that it has added up.
+    /// The mean of a number or a vector from time 0 to `time`. A speed's mean times the time is the phase that it has added up.
     pub(crate) fn mean_until(&self, time: f64) -> Value {
         if self.keys.len() == 1 || time == 0.0 {
             return self.at(time);
         }
-        let number = |time| if let Value::Number(number) = self.at(time) { f64::from(number) } else { 0.0 };
+        let number = |time| match self.at(time) {
+            Value::Number(number) => DVec3::splat(number.into()),
+            Value::Vector(vector) => vector.into(),
+            _ => DVec3::ZERO,
+        };
         let (start, end) = (time.min(0.0), time.max(0.0));
         let cuts: Vec<f64> =
             [start].into_iter().chain(self.times().filter(|&key| start < key && key < end)).chain([end]).collect();
@@ -62,7 +66,8 @@ impl Track<Value> {
             let (middle, half) = (span[0].midpoint(span[1]), (span[1] - span[0]) / 2.0);
             half * (number(middle - half / 3f64.sqrt()) + number(middle + half / 3f64.sqrt()))
         };
-        Value::Number((cuts.windows(2).map(area).sum::<f64>() / (end - start)) as f32)
+        let mean = (cuts.windows(2).map(area).sum::<DVec3>() / (end - start)).as_vec3();
+        if matches!(self.keys[0].1, Value::Vector(_)) { Value::Vector(mean) } else { Value::Number(mean.x) }
     }
 }
 

@@ -91,6 +91,18 @@ fn a_rug_follows_the_object_that_it_names() {
 }
 
 #[test]
+fn clip_takes_the_plane_of_the_mirror_that_it_names() {
+    let sinking = scene(
+        "[[object]]\nshape = 'sphere'\neffect = [{ type = 'clip', mirror = 'wall' }]
+        [[object]]\nname = 'wall'\nshape = 'plane'\nrotation = [90, 0, 0]\neffect = [{ type = 'mirror' }]
+        position = { keys = [[0, [3, 0, 0]], [2, [3, 0, 0.4]]] }",
+    );
+    let ball = baked(&sinking, 1.0);
+    assert!(ball.positions.iter().zip(&ball.colors).all(|(p, color)| (p.z >= 0.2) == (color.w > 0.0)));
+    assert!(undula_io::bake(&sinking, 0.0, Some("wall")).unwrap().left_out[0].cause.contains("reflection"));
+}
+
+#[test]
 fn a_mirrored_object_bakes_right_side_out() {
     assert!((baked(&scene("[[object]]\nshape = 'cube'\nscale = [-2, 1, 1]"), 0.0).volume() - 2.0).abs() < 1e-5);
 }

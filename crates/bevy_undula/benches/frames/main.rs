@@ -1,14 +1,9 @@
-//! Times frames with effects against the same frames without. Prints `name static_ms live_ms device` lines.
-//!
-//! Both versions of a scene run in turns, so that a busy machine slows them alike. An argument picks scenes by name.
+//! Times frames with effects against a peer. Prints `name peer_ms undula_ms device` lines.
 
-use std::time::Instant;
+mod mirror;
+mod rig;
 
-use bevy::camera::RenderTarget;
-use bevy::log::LogPlugin;
 use bevy::prelude::*;
-use bevy::render::renderer::RenderAdapterInfo;
-use bevy::winit::WinitPlugin;
 use bevy_undula::headless::{Headless, HeadlessError};
 use bevy_undula::meshes::to_bevy;
 use bevy_undula::prelude::*;
@@ -84,52 +79,27 @@ fn bottles(world: &mut World, count: usize, is_live: bool) {
 }
 
 fn start(populate: Populate, count: usize, is_live: bool, shadows: bool) -> Result<Headless, HeadlessError> {
-    let mut app = Headless::new(DefaultPlugins.build().disable::<WinitPlugin>().disable::<LogPlugin>(), |app| {
-        _ = app.add_systems(Update, swing)
-    })?;
-    let target = app.add_target(if is_software(&app) { UVec2::new(640, 360) } else { UVec2::new(1920, 1080) })?;
-    let world = app.world_mut();
-    world.spawn((
-        Camera3d::default(),
-        RenderTarget::from(target),
-        Transform::from_xyz(0.0, 11.0, 8.0).looking_at(Vec3::Z, Vec3::Y),
-    ));
-    world.spawn((
-        DirectionalLight { shadow_maps_enabled: shadows, ..default() },
-        Transform::from_xyz(-1.0, 2.0, 1.0).looking_at(Vec3::ZERO, Vec3::Y),
-    ));
-    populate(world, count, is_live);
+    let (mut app, _) = rig::stage(Transform::from_xyz(0.0, 11.0, 8.0).looking_at(Vec3::Z, Vec3::Y), shadows)?;
+    populate(app.add_systems(Update, swing).world_mut(), count, is_live);
     app.draw(0.0)?;
     Ok(app)
 }
 
-fn is_software(app: &App) -> bool {
-    app.world().resource::<RenderAdapterInfo>().device_type == wgpu::DeviceType::Cpu
-}
-
 fn compare(name: &str, populate: Populate, count: usize, shadows: bool) -> Result<(), HeadlessError> {
-    if std::env::args().nth(1).is_some_and(|only| !only.starts_with('-') && !name.contains(&only)) {
-        return Ok(());
+    if rig::is_chosen(name) {
+        let mut apps = [start(populate, count, false, shadows)?, start(populate, count, true, shadows)?];
+        let [plain, live] = rig::median_frames(&mut apps)?;
+        rig::print(name, plain, live, &apps[0]);
     }
-    let mut apps = [start(populate, count, false, shadows)?, start(populate, count, true, shadows)?];
-    let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..if is_software(&apps[0]) { 9 } else { 201 } {
-        for (app, times) in apps.iter_mut().zip(&mut times) {
-            let start = Instant::now();
-            app.step(1.0 / 60.0)?;
-            times.push(start.elapsed().as_secs_f64() * 1e3);
-        }
-    }
-    let [plain, live] = times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    });
-    println!("{name} {plain:.2} {live:.2} {}", apps[0].world().resource::<RenderAdapterInfo>().name);
     Ok(())
 }
 
 fn main() -> Result<(), HeadlessError> {
     compare("waves_2000", waves, 2000, false)?;
     compare("waves_2000_shadows", waves, 2000, true)?;
-    compare("bottles_10000", bottles, 10_000, false)
+    compare("bottles_10000", bottles, 10_000, false)?;
+    mirror::compare("mirror_quarter", 0.25, false)?;
+    mirror::compare("mirror_quarter_shadows", 0.25, true)?;
+    mirror::compare("mirror_full", 1.0, false)?;
+    mirror::compare("mirror_full_shadows", 1.0, true)
 }

@@ -1,0 +1,89 @@
+//! Finds each mirror's meshes, and where their planes lie in this frame.
+
+use bevy::ecs::system::SystemParam;
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use undula::Fields;
+use undula::mirror::{Mirror, Pane};
+
+use crate::hierarchy::Hierarchy;
+use crate::meshes::from_bevy;
+use crate::problem::{Blocked, Reporter};
+use crate::{Cause, NoEffects, maps};
+
+/// On an entity with [`Mirror`].
+#[derive(Component, Default)]
+pub(crate) struct Panes {
+    /// Its meshes in world space; none while it is loading or at fault.
+    pub(crate) placed: Vec<(Entity, Pane)>,
+    is_valid: bool,
+    reported: Option<Cause>,
+}
+
+/// Each mesh's pane in its own space.
+#[derive(Resource, Default)]
+pub(super) struct Known(HashMap<AssetId<Mesh>, Result<Pane, Cause>>);
+
+type IsForeign = Or<(With<Mirror>, With<NoEffects>)>;
+
+#[derive(SystemParam)]
+pub(super) struct Finder<'w, 's> {
+    parts: Query<'w, 's, (&'static Mesh3d, &'static GlobalTransform)>,
+    foreign: Query<'w, 's, (), IsForeign>,
+    hierarchy: Hierarchy<'w, 's>,
+    meshes: Res<'w, Assets<Mesh>>,
+    images: Option<Res<'w, Assets<Image>>>,
+    known: ResMut<'w, Known>,
+    reporter: Reporter<'w, 's>,
+}
+
+pub(super) fn find(
+    mut mirrors: Query<(Entity, Ref<Mirror>, &mut Panes)>,
+    mut finder: Finder,
+    mut events: MessageReader<AssetEvent<Mesh>>,
+) {
+    crate::changed_or_removed(&mut events).iter().for_each(|id| _ = finder.known.0.remove(id));
+    for (root, mirror, mut panes) in &mut mirrors {
+        panes.placed.clear();
+        panes.is_valid &= !mirror.is_changed();
+        match finder.place(root, &mirror, &mut panes) {
+            Ok(()) => panes.reported = None,
+            Err(Blocked::Loading) => finder.reporter.note_loading(),
+            Err(Blocked::By(entity, cause)) => finder.reporter.report(entity, cause, &mut panes.reported),
+        }
+    }
+}
+
+impl Finder<'_, '_> {
+    fn place(&mut self, root: Entity, mirror: &Mirror, panes: &mut Panes) -> Result<(), Blocked> {
+        if !panes.is_valid {
+            mirror.validate().map_err(|error| Blocked::By(root, error.into()))?;
+            if let Some((map, images)) = mirror.noise_map.as_ref().zip(self.images.as_ref()) {
+                maps::pixels(map, root, images, &self.reporter)?;
+            }
+            panes.is_valid = true;
+        }
+        // What stands on a mirror floor may well be its children.
+        let has_own_mesh = self.parts.contains(root);
+        let members = self.hierarchy.members(root, |entity| has_own_mesh || self.foreign.contains(entity));
+        let place = |entity: Entity| {
+            let (mesh, global) = self.parts.get(entity).ok()?;
+            let Some(asset) = self.meshes.get(mesh) else { return Some(Err(self.reporter.missing(entity, mesh.id()))) };
+            match self.known.0.entry(mesh.id()).or_insert_with(|| pane_of(asset)) {
+                // Scaled to nothing, it is not seen.
+                Ok(pane) => Some(Ok((entity, pane.transformed(global.affine())?))),
+                Err(cause) => Some(Err(Blocked::By(entity, cause.clone()))),
+            }
+        };
+        panes.placed = members.into_iter().filter_map(place).collect::<Result<_, _>>()?;
+        Ok(())
+    }
+}
+
+fn pane_of(mesh: &Mesh) -> Result<Pane, Cause> {
+    let mesh = from_bevy(mesh)?;
+    if !mesh.influences.is_empty() || !mesh.morphs.is_empty() {
+        return Err(Cause::MirrorNotRigid);
+    }
+    Ok(Pane::of(&mesh)?)
+}
