@@ -19,6 +19,8 @@ enum Command {
     Bake(commands::bake::Arguments),
     /// Draw every built-in scene, with a page that shows them
     Gallery(commands::gallery::Arguments),
+    /// Turn a Unity material into a scene file
+    Import(commands::import::Arguments),
     /// List the effects, or one effect's parameters
     Effects(commands::effects::Arguments),
 }
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         Command::Render(arguments) => commands::render::run(&arguments),
         Command::Bake(arguments) => commands::bake::run(&arguments),
         Command::Gallery(arguments) => commands::gallery::run(&arguments),
+        Command::Import(arguments) => commands::import::run(&arguments),
         Command::Effects(arguments) => commands::effects::run(&arguments),
     };
     match result {

@@ -140,7 +140,7 @@ fn a_gif_and_an_mp4_play_the_scene() {
 #[test]
 fn a_model_of_any_size_is_framed_and_lit_alike() {
     let desk = Desk::new();
-    let [tiny, huge] = [1e-3, 1e3].map(|scale| {
+    let [tiny, huge] = [1e-6, 1e8].map(|scale| {
         std::fs::write(desk.path("scene.toml"), format!("[[object]]\nshape = 'torus'\nscale = {scale}")).unwrap();
         desk.run("bake scene.toml -o ring.stl");
         desk.run("render ring.stl -e wave -e snow -o a.png --size 96x72");
@@ -186,9 +186,10 @@ fn a_failure_says_why_and_leaves_the_old_output() {
     }
     desk.run("bake scene.toml -o cube.obj");
     std::fs::write(desk.path("tri.obj"), "mtllib tri.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3").unwrap();
-    std::fs::write(desk.path("tri.mtl"), "newmtl a\nmap_Kd old.png").unwrap();
+    std::fs::write(desk.path("tri.mtl"), "newmtl a\nmap_Kd skin.png").unwrap();
+    RgbImage::new(1, 1).save(desk.path("skin.png")).unwrap();
     let files = desk.files();
-    assert_fails(&mut desk.command("render tri.obj -o old.png"), 1, "also an input");
+    assert_fails(&mut desk.command("render tri.obj -o skin.png"), 1, "also an input");
     assert_fails(&mut desk.command("render tri.obj -o a.png --fps 5"), 1, "need an animation");
     assert_fails(&mut desk.command("bake tri.obj -o old.ply -e wave:amplitude=.2"), 1, "write it as in");
     assert_fails(&mut desk.command("bake tri.obj -o old.ply --animation Run"), 1, "no animations");
@@ -206,6 +207,113 @@ fn a_failure_says_why_and_leaves_the_old_output() {
     assert!(desk.command("bake scene.toml -o cube.obj").env("WGPU_BACKEND", "none").status().unwrap().success());
     assert!(["old.png", "old.mp4", "old.ply"].iter().all(|name| std::fs::read(desk.path(name)).unwrap() == b"old"));
     assert_eq!(desk.files(), files);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_or_an_absurd_file_is_one_message_within_the_memory_cap() {
+    let desk = Desk::with_scene("[[object]]\nshape = 'knot'\n");
+    let limited = |limit: &str, line: &str| {
+        let mut command = Command::new("sh");
+        let script = format!("trap '' XFSZ; ulimit {limit}; exec \"$0\" {line}");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_undula")]).current_dir(desk.0.path());
+        // The driver's shader cache would meet the limit too.
+        command.env("MESA_SHADER_CACHE_DISABLE", "true");
+        command
+    };
+    for name in ["old.ply", "old.obj", "old.stl", "old.glb", "old.png", "old.gif"] {
+        std::fs::write(desk.path(name), "old").unwrap();
+        let verb = if name.ends_with("png") || name.ends_with("gif") { "render --size 200x200" } else { "bake" };
+        assert_fails(&mut limited("-f 8", &format!("{verb} scene.toml -o {name}")), 1, &format!("{name}: "));
+        assert_eq!(std::fs::read(desk.path(name)).unwrap(), b"old");
+    }
+    assert_eq!(desk.files(), 7);
+    for name in ["a.ply", "a.obj", "a.stl", "a.glb", "a.gltf", "a.toml"] {
+        for gigabytes in [3, 100] {
+            std::fs::File::create(desk.path(name)).unwrap().set_len(gigabytes << 30).unwrap();
+            assert_fails(&mut limited("-v 4000000", &format!("bake {name} -o old.ply")), 1, &format!("{name}: "));
+        }
+    }
+}
+
+#[test]
+fn a_unity_material_becomes_a_scene_that_renders() {
+    let desk = Desk::new();
+    let material =
+        "Material:\n  m_SavedProperties:\n    m_Floats:\n    - _MirrorRange: 2\n    - _Snow: 0\n    m_Colors: []\n";
+    std::fs::write(desk.path("a.mat"), material).unwrap();
+    assert_fails(&mut desk.command("import a.mat -o a.toml"), 1, "--as snow or --as mirror");
+    assert_fails(&mut desk.command("import a.mat --as mirror -o a.mat"), 1, "must end in .toml");
+    let Output { status, stderr, .. } = desk.command("import a.mat --as mirror -o a.toml").output().unwrap();
+    assert!(status.success() && String::from_utf8_lossy(&stderr).contains("no use for them: _Snow"));
+    desk.run("render a.toml -o a.png --size 64x48");
+}
+
+/// All the models under `UNDULA_MODELS`, or else one of our own, side by side.
+#[test]
+fn every_model_shows_with_each_founding_effect() {
+    let desk = Desk::with_scene("[[object]]\nshape = 'torus'");
+    desk.run("bake scene.toml -o ring.glb");
+    let files = std::env::var_os("UNDULA_MODELS")
+        .into_iter()
+        .flat_map(walkdir::WalkDir::new)
+        .map(|entry| entry.unwrap().into_path());
+    let read = |path: PathBuf| Some((undula_io::read::model(&path, &mut Default::default()).ok()?, path));
+    let models: Vec<_> = files.chain([desk.path("ring.glb")]).filter_map(read).collect();
+    let side = (models.len() as f32).sqrt().ceil() as usize;
+    for effect in ["vertex_color", "wave", "manual_wave", "extrude", "snow", "explosion", "rug", "glass"] {
+        let middle = (side - 1) as f32 * 0.75;
+        let mut text = format!(
+            "background = '#000'\n[camera]\nposition = [{middle}, {middle}, 9]\ntarget = [{middle}, {middle}, 0]\northo_height = {}\n",
+            side as f32 * 1.5
+        );
+        for (i, (model, path)) in models.iter().enumerate() {
+            let bounds = model.bounds(&model.pose((!model.animations.is_empty()).then_some(0), 0.0));
+            let turn = undula::glam::Quat::from_euler(undula::glam::EulerRot::XYZEx, 0.5, 0.5, 0.0);
+            let cell = undula::glam::Vec3::new((i % side) as f32, (i / side) as f32, 0.0) * 1.5;
+            let (scale, degrees) = (1.0 / bounds.size(), 0.5f32.to_degrees());
+            let position = cell - turn * bounds.center() * scale;
+            text += &format!(
+                "[[object]]\nmodel = '{}'\nscale = {scale}\nposition = {position}\nrotation = [{degrees}, {degrees}, 0]\n",
+                path.display()
+            );
+        }
+        std::fs::write(desk.path("scene.toml"), text).unwrap();
+        let status = desk
+            .command(&format!("render scene.toml -e {effect} -o a.png --size {0}x{0}", side * 48))
+            .output()
+            .unwrap();
+        assert!(status.status.success(), "{effect}: {}", String::from_utf8_lossy(&status.stderr));
+        let picture = desk.picture("a.png");
+        // A sheet may face away, which the test below covers.
+        for (i, (_, path)) in models.iter().enumerate().filter(|(_, (model, _))| !model.is_sheet()) {
+            let cell =
+                image::imageops::crop_imm(&picture, (i % side) as u32 * 48, (side - 1 - i / side) as u32 * 48, 48, 48);
+            assert!(
+                cell.to_image().pixels().filter(|pixel| pixel.0 != [0; 3]).count() > 20,
+                "{} with {effect}",
+                path.display()
+            );
+        }
+    }
+}
+
+#[test]
+fn a_one_sided_sheet_that_faces_away_is_still_seen() {
+    let desk = Desk::new();
+    let corners = "AAAAAAAAAAAAAAAAAAAAAAAAgD8AAAAAAACAPwAAAAAAAAAA";
+    let sheet = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "buffers": [{ "byteLength": 36, "uri": format!("data:;base64,{corners}") }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 36 }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3 }],
+        "materials": [{ "emissiveFactor": [1, 0, 0] }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "material": 0 }] }],
+        "nodes": [{ "mesh": 0 }],
+    });
+    std::fs::write(desk.path("a.gltf"), sheet.to_string()).unwrap();
+    desk.run("render a.gltf -o a.png --size 48x48");
+    assert!(desk.picture("a.png").pixels().filter(|pixel| pixel[0] > 240).count() > 200);
 }
 
 #[cfg(unix)]

@@ -19,6 +19,7 @@ pub mod model;
 mod output;
 pub mod read;
 pub mod scene;
+pub mod unity;
 pub mod write;
 
 pub use bake::{Bake, BakedPart, bake};

@@ -4,7 +4,7 @@ use glam::{DVec2, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Plane;
-use crate::mesh::Mesh;
+use crate::mesh::{Mesh, fan_triangles};
 
 /// `mesh` has one vertex for each position, and so has the result.
 pub(super) fn below(mesh: &Mesh, plane: Plane) -> Mesh {
@@ -34,17 +34,13 @@ pub(super) fn below(mesh: &Mesh, plane: Plane) -> Mesh {
                 [false, false] => {}
             }
         }
-        triangles.extend(fan(&corners));
+        triangles.extend(fan_triangles(&corners));
     }
     out.triangles = triangles;
     cap(&mut out, plane.normal);
     // Ear clipping passes over corners that lie on a straight line; these slivers join them in.
-    out.triangles.extend(holes(&out.triangles).iter().flat_map(|hole| fan(hole)));
+    out.triangles.extend(holes(&out.triangles).iter().flat_map(|hole| fan_triangles(hole)));
     out
-}
-
-fn fan(corners: &[u32]) -> impl Iterator<Item = [u32; 3]> {
-    (2..corners.len()).map(|i| [corners[0], corners[i - 1], corners[i]])
 }
 
 /// The loops of open edges, each wound as a face that closes it.

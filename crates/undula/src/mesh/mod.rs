@@ -98,7 +98,10 @@ impl Mesh {
         for (name, length) in lengths.into_iter().chain(morphs.map(|list| ("morph offsets", list.len()))) {
             check_length(name, if length == 0 { count } else { length }, count)?;
         }
-        if let Some(vertex) = self.positions.iter().position(|position| !position.is_finite()) {
+        let moves = self.morphs.iter().flat_map(|morph| [&morph.positions, &morph.normals, &morph.tangents]);
+        if let Some(vertex) =
+            [&self.positions].into_iter().chain(moves).find_map(|list| list.iter().position(|v| !v.is_finite()))
+        {
             return Err(Error::VertexNotFinite(vertex));
         }
         match self.triangles.as_flattened().iter().find(|&&index| index as usize >= count) {
@@ -124,6 +127,43 @@ impl Mesh {
         self.triangles.iter().map(cone).map(|[a, b, c]| a.dot(b.cross(c))).sum::<f64>() / 6.0
     }
 
+    /// Gives vertices the UVs and colours of the `corners` that name them; either list may be empty.
+    ///
+    /// Where corners disagree, the vertex is copied and the corner names the copy. Returns each copy's original.
+    pub fn split_at_corners(&mut self, corners: &mut [u32], uvs: &[Vec2], colors: &[Vec4]) -> Result<Vec<u32>, Error> {
+        if uvs.is_empty() && colors.is_empty() {
+            return Ok(Vec::new());
+        }
+        let count = self.positions.len();
+        let look = |corner: usize| {
+            (
+                uvs.get(corner).map(|uv| uv.to_array().map(f32::to_bits)),
+                colors.get(corner).map(|color| color.to_array().map(f32::to_bits)),
+            )
+        };
+        // For each vertex, a corner whose look it has.
+        let (mut owners, mut copied, mut copies) = (vec![None; count], Vec::new(), rustc_hash::FxHashMap::default());
+        for (corner, vertex) in corners.iter_mut().enumerate() {
+            let owner =
+                owners[..count].get_mut(*vertex as usize).ok_or(Error::IndexOutOfRange { index: *vertex, count })?;
+            if look(*owner.get_or_insert(corner)) != look(corner) {
+                *vertex = *copies.entry((*vertex, look(corner))).or_insert_with(|| {
+                    copied.push(*vertex);
+                    owners.push(Some(corner));
+                    owners.len() as u32 - 1
+                });
+            }
+        }
+        self.copy_vertices(&copied);
+        if !uvs.is_empty() {
+            self.uvs = owners.iter().map(|owner| owner.map_or(Vec2::ZERO, |corner| uvs[corner])).collect();
+        }
+        if !colors.is_empty() {
+            self.colors = owners.iter().map(|owner| colors[owner.unwrap_or(0)]).collect();
+        }
+        Ok(copied)
+    }
+
     /// Appends a copy of each of `vertices`.
     fn copy_vertices(&mut self, vertices: &[u32]) {
         for_each_attribute!(self, |list| if !list.is_empty() {
@@ -135,6 +175,11 @@ impl Mesh {
 /// The triangles of a strip, all wound as its first.
 pub fn strip_triangles(strip: &[u32]) -> impl Iterator<Item = [u32; 3]> {
     strip.windows(3).enumerate().map(|(i, corners)| [corners[0], corners[1 + i % 2], corners[2 - i % 2]])
+}
+
+/// The triangles of a fan around its first vertex.
+pub fn fan_triangles(fan: &[u32]) -> impl Iterator<Item = [u32; 3]> + Clone {
+    fan.windows(2).skip(1).map(|edge| [fan[0], edge[0], edge[1]])
 }
 
 /// Items sorted into numbered buckets, in two flat lists.

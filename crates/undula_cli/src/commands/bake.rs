@@ -21,7 +21,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     write::Format::of(&arguments.output)?;
     let scene = arguments.input.load()?;
-    super::check_not_input(&scene, &arguments.output)?;
+    super::check_not_input(&scene.inputs, &arguments.output)?;
     let baked = undula_io::bake(&scene, arguments.time, arguments.object.as_deref())?;
     let left_out = baked.left_out.clone();
     write::save(baked, &arguments.output)?;

@@ -3,13 +3,14 @@
 pub mod bake;
 pub mod effects;
 pub mod gallery;
+pub mod import;
 pub mod render;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use bevy::math::UVec2;
-use undula_io::scene::MaxEdge;
+use undula_io::scene::{MaxEdge, Up};
 use undula_io::{Options, Scene};
 
 /// The longest side of a picture, in pixels.
@@ -23,17 +24,24 @@ pub struct Input {
     #[arg(short, long = "effect", value_name = "EFFECT")]
     effects: Vec<String>,
     /// Split longer edges first: a length, auto or off [default for a model: auto]
-    #[arg(long, value_name = "LENGTH", value_parser = |text: &str| text.parse::<MaxEdge>().map_err(|expected| format!("expected {expected}")))]
+    #[arg(long, value_name = "LENGTH", value_parser = parsed::<MaxEdge>)]
     max_edge: Option<MaxEdge>,
     /// The model's animation to play, or off [default: its first]
     #[arg(long, value_name = "NAME")]
     animation: Option<String>,
+    /// The axis that is up in the model's file: y, or z as in most CAD files
+    #[arg(long, value_name = "AXIS", default_value = "y", value_parser = parsed::<Up>)]
+    up: Up,
 }
 
 impl Input {
     fn load(&self) -> Result<Scene> {
-        let options =
-            Options { effects: self.effects.clone(), max_edge: self.max_edge, animation: self.animation.clone() };
+        let options = Options {
+            effects: self.effects.clone(),
+            max_edge: self.max_edge,
+            animation: self.animation.clone(),
+            up: self.up,
+        };
         let scene = Scene::load(&self.input, &options)?;
         scene.warnings.iter().for_each(warn);
         Ok(scene)
@@ -44,14 +52,18 @@ fn warn(warning: &undula_io::Error) {
     eprintln!("warning: {warning}");
 }
 
-/// Refuses to write over a file that the scene was made from.
-fn check_not_input(scene: &Scene, output: &Path) -> Result<()> {
+/// Refuses to write over a file that the output is made from.
+fn check_not_input(inputs: &[PathBuf], output: &Path) -> Result<()> {
     if let Ok(existing) = output.canonicalize()
-        && scene.inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing))
+        && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing))
     {
         bail!("{}: it is also an input; choose another name for the output", output.display());
     }
     Ok(())
+}
+
+fn parsed<T: std::str::FromStr<Err = &'static str>>(text: &str) -> Result<T, String> {
+    text.parse().map_err(|expected| format!("expected {expected}"))
 }
 
 fn finite(text: &str) -> Result<f64, &'static str> {

@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     super::check_size(size, output)?;
     let scene = arguments.input.load()?;
     let shot = Shot::new(output, size, *time, fps.unwrap_or(25.0), arguments.duration.unwrap_or(scene.duration()))?;
-    shot.paths().try_for_each(|path| super::check_not_input(&scene, &path))?;
+    shot.paths().try_for_each(|path| super::check_not_input(&scene.inputs, &path))?;
     let mut renderer = Renderer::new().with_context(|| scene.inputs[0].display().to_string())?;
     shot.take(&mut renderer, &scene)
 }

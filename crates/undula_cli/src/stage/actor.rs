@@ -12,7 +12,7 @@ use bevy_undula::{EffectClock, Effects, Liquid, LiquidState, MirrorLayers};
 use undula::liquid::Contents;
 use undula_io::Scene;
 use undula_io::model::{self, Material};
-use undula_io::scene::Object;
+use undula_io::scene::{Object, View};
 
 use super::OnStage;
 use super::materials::Textures;
@@ -24,6 +24,8 @@ pub struct Actor {
     root: Entity,
     nodes: Vec<Entity>,
     parts: Vec<Part>,
+    /// Whether it is drawn from both sides, whatever its materials say.
+    shows_backs: bool,
 }
 
 struct Part {
@@ -33,7 +35,7 @@ struct Part {
 }
 
 impl Actor {
-    pub fn spawn(world: &mut World, object: &Object, meshes: &mut Meshes) -> Self {
+    pub fn spawn(world: &mut World, object: &Object, view: &View, meshes: &mut Meshes) -> Self {
         let name = Name::new(format!("`{}`", object.name));
         let root = world.spawn((OnStage, name.clone(), Visibility::default(), MirrorLayers::default())).id();
         let mut nodes = Vec::<Entity>::new();
@@ -60,7 +62,9 @@ impl Actor {
             }
             Part { entity: entity.id(), worn: None }
         };
-        Actor { root, parts: object.model.parts.iter().map(part).collect(), nodes }
+        // A camera that nobody has placed may well be behind a sheet.
+        let shows_backs = view.position.is_none() && object.model.is_sheet();
+        Actor { root, parts: object.model.parts.iter().map(part).collect(), nodes, shows_backs }
     }
 
     /// Makes the entities show object `index` at `time`.
@@ -108,7 +112,8 @@ impl Actor {
                 world.entity_mut(part.entity).insert(MeshMorphWeights::Value { weights });
             }
             let is_mirrored = (object.transform(time) * pose.transforms[source.node]).matrix3.determinant() < 0.0;
-            let wanted = (object.material(source, time), is_mirrored);
+            let mut wanted = (object.material(source, time), is_mirrored);
+            wanted.0.double_sided |= self.shows_backs;
             if part.worn.as_ref() != Some(&wanted) {
                 let material = textures.material(world, &wanted.0, is_mirrored)?;
                 world.entity_mut(part.entity).insert(MeshMaterial3d(material));

@@ -69,7 +69,7 @@ impl<'a> Stage<'a> {
         let target = app.add_target(size)?;
         let world = app.world_mut();
         let mut meshes = actor::Meshes::new();
-        let actors = scene.objects.iter().map(|object| Actor::spawn(world, object, &mut meshes)).collect();
+        let actors = scene.objects.iter().map(|object| Actor::spawn(world, object, &scene.view, &mut meshes)).collect();
         let camera = camera::spawn(world, &scene.view, target.clone(), environment.clone());
         let (sun, ground) = (world.spawn(OnStage).id(), ground::spawn(world, &scene.view, &framing));
         for entity in [camera, sun] {

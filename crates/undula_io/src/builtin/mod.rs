@@ -66,6 +66,6 @@ pub fn picture_names() -> impl Iterator<Item = &'static str> + Clone {
 /// A built-in picture. All its users get equal pictures, so they can share one texture.
 pub fn picture(name: &str) -> Option<Picture> {
     static MADE: LazyLock<Vec<Picture>> =
-        LazyLock::new(|| pictures::ALL.iter().map(|entry| Picture::procedural(entry.1)).collect());
+        LazyLock::new(|| pictures::ALL.iter().map(|entry| Picture::derived(|| Ok(entry.1()))).collect());
     Some(MADE[picture_names().position(|known| known == name)?].clone())
 }

@@ -1,14 +1,9 @@
-//! Materials and their pictures.
+//! Materials.
 
-use std::fmt;
-use std::path::Path;
-use std::sync::Arc;
+use glam::{Affine2, Vec2, Vec3};
+use undula::param::Rgba;
 
-use glam::{Affine2, Vec3};
-use image::DynamicImage;
-use undula::param::{Map, Pixels, Rgba};
-
-use crate::Error;
+use super::Picture;
 
 /// A metallic-roughness material.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,7 +60,8 @@ impl Material {
     /// For a mesh that comes with no material: light clay, on which snow and shading show. Vertex colours stay as they are.
     pub fn plain(mesh: &undula::mesh::Mesh) -> Self {
         let color = if mesh.colors.is_empty() { Rgba::hex(0xb9a48f) } else { Rgba::WHITE };
-        Material { color, ..Material::default() }
+        // Such files often hold open surfaces, or ones that are inside out.
+        Material { color, double_sided: true, ..Material::default() }
     }
 }
 
@@ -110,73 +106,7 @@ pub enum Wrap {
     Mirror = 33648,
 }
 
-/// A picture that is decoded only when its pixels are needed. Clones share it, and compare equal.
-#[derive(Clone)]
-pub struct Picture(Arc<Contents>);
-
-enum Contents {
-    File { name: String, bytes: Vec<u8> },
-    Procedural(fn() -> DynamicImage),
-}
-
-impl Picture {
-    /// A PNG or JPEG file's bytes. `name` is for messages.
-    pub fn from_bytes(name: String, bytes: Vec<u8>) -> Self {
-        Picture(Arc::new(Contents::File { name, bytes }))
-    }
-
-    /// Reads a PNG or JPEG file.
-    pub fn open(path: &Path) -> Result<Self, Error> {
-        Ok(Self::from_bytes(path.display().to_string(), crate::read::bytes(path)?))
-    }
-
-    pub(crate) fn procedural(draw: fn() -> DynamicImage) -> Self {
-        Picture(Arc::new(Contents::Procedural(draw)))
-    }
-
-    /// Equal for clones, and for no other live picture.
-    pub fn id(&self) -> usize {
-        Arc::as_ptr(&self.0).addr()
-    }
-
-    /// Its pixels.
-    pub fn decode(&self) -> Result<DynamicImage, Error> {
-        match &*self.0 {
-            Contents::File { name, bytes } => image::load_from_memory(bytes).map_err(|error| Error::at(name, error)),
-            Contents::Procedural(draw) => Ok(draw()),
-        }
-    }
-
-    /// Its pixels, as an effect's parameter.
-    pub fn to_map(&self) -> Result<Map, Error> {
-        let image = self.decode()?.into_rgba16();
-        let pixels = Pixels::new(image.width() as usize, image.as_chunks().0.to_vec());
-        pixels.map(Map::new).ok_or_else(|| Error::at(format!("{self:?}"), "the picture is empty"))
-    }
-
-    /// Its bytes as a PNG or JPEG file, and their media type.
-    pub(crate) fn encoded(&self) -> image::ImageResult<(Vec<u8>, &'static str)> {
-        let mut file = Vec::new();
-        match &*self.0 {
-            Contents::File { bytes, .. } => file.clone_from(bytes),
-            Contents::Procedural(draw) => draw().write_with_encoder(image::codecs::png::PngEncoder::new(&mut file))?,
-        }
-        let media_type = image::guess_format(&file)?.to_mime_type();
-        Ok((file, media_type))
-    }
-}
-
-impl PartialEq for Picture {
-    fn eq(&self, other: &Self) -> bool {
-        self.id() == other.id()
-    }
-}
-
-impl fmt::Debug for Picture {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match &*self.0 {
-            Contents::File { name, .. } => f.write_str(name),
-            Contents::Procedural(_) => f.write_str("a built-in picture"),
-        }
-    }
+/// The UV transform for tiling that is given with V running up the picture, as in OBJ and Unity.
+pub(crate) fn tiling_with_v_up(scale: Vec2, offset: Vec2) -> Affine2 {
+    Affine2::from_scale_angle_translation(scale, 0.0, Vec2::new(offset.x, 1.0 - scale.y - offset.y))
 }

@@ -2,6 +2,7 @@
 
 mod animation;
 mod material;
+mod picture;
 
 use std::sync::Arc;
 
@@ -10,7 +11,9 @@ use undula::Bounds;
 use undula::mesh::{Mesh, Subdivision};
 
 pub use animation::{Animation, Channel, Interpolation, Property};
-pub use material::{Alpha, Material, Picture, Texture, Wrap};
+pub(crate) use material::tiling_with_v_up;
+pub use material::{Alpha, Material, Texture, Wrap};
+pub use picture::{MAX_PICTURE_SIDE, Picture};
 
 /// A model, whatever file it came from. Its meshes are valid and have normals.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +31,8 @@ pub struct Model {
 /// A place in a model's tree.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {
+    /// Its name in the file.
+    pub name: Option<String>,
     /// The node above it.
     pub parent: Option<usize>,
     /// Its position in its parent.
@@ -42,7 +47,14 @@ pub struct Node {
 
 impl Default for Node {
     fn default() -> Self {
-        Node { parent: None, translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE, weights: Vec::new() }
+        Node {
+            name: None,
+            parent: None,
+            translation: Vec3::ZERO,
+            rotation: Quat::IDENTITY,
+            scale: Vec3::ONE,
+            weights: Vec::new(),
+        }
     }
 }
 
@@ -57,7 +69,7 @@ pub struct Part {
     pub material: Material,
     /// The skin that moves it in place of its node.
     pub skin: Option<usize>,
-    /// The originals of the vertices that were added to give it sharp normals.
+    /// The originals of the vertices that were added, for sharp normals or for a face's own UVs and colour.
     pub(crate) copied: Arc<[u32]>,
 }
 
@@ -78,11 +90,31 @@ pub struct Pose {
 
 impl Part {
     /// Checks the mesh, and gives it normals if it has none that can be used.
-    pub fn new(mut mesh: Mesh, material: Material) -> Result<Self, undula::Error> {
+    pub fn new(mesh: Mesh, material: Material) -> Result<Self, undula::Error> {
+        Self::with_copies(mesh, material, Vec::new())
+    }
+
+    /// The same for a mesh whose last vertices are copies of those in `copied`.
+    pub(crate) fn with_copies(mut mesh: Mesh, material: Material, mut copied: Vec<u32>) -> Result<Self, undula::Error> {
         mesh.validate()?;
+        // Exporters leave NaN in what they could not work out, and none of these shapes the mesh.
         let normals: Option<Vec<Vec3>> = mesh.normals.iter().map(|normal| normal.try_normalize()).collect();
         mesh.normals = normals.unwrap_or_default();
-        let copied = if mesh.normals.is_empty() { mesh.compute_normals() } else { Vec::new() };
+        if !mesh.tangents.iter().all(|tangent| tangent.is_finite()) {
+            mesh.tangents.clear();
+        }
+        mesh.uvs
+            .iter_mut()
+            .chain(&mut mesh.second_uvs)
+            .filter(|uv| !uv.is_finite())
+            .for_each(|uv| *uv = glam::Vec2::ZERO);
+        mesh.colors.iter_mut().filter(|color| !color.is_finite()).for_each(|color| *color = glam::Vec4::ONE);
+        if mesh.normals.is_empty() {
+            let originals = mesh.positions.len() - copied.len();
+            for source in mesh.compute_normals() {
+                copied.push((source as usize).checked_sub(originals).map_or(source, |copy| copied[copy]));
+            }
+        }
         Ok(Part { node: 0, mesh: Arc::new(mesh), material, skin: None, copied: copied.into() })
     }
 }
@@ -93,9 +125,34 @@ impl Model {
         Model { nodes: vec![Node::default()], parts, ..Model::default() }
     }
 
+    /// Hangs the whole model from a new first node that has this rotation.
+    pub fn turn(&mut self, rotation: Quat) {
+        self.nodes.iter_mut().for_each(|node| node.parent = Some(node.parent.map_or(0, |parent| parent + 1)));
+        self.nodes.insert(0, Node { rotation, ..Node::default() });
+        let joints = self.skins.iter_mut().flat_map(|skin| &mut skin.joints).map(|joint| &mut joint.0);
+        let moved =
+            self.animations.iter_mut().flat_map(|animation| &mut animation.channels).map(|channel| &mut channel.node);
+        self.parts.iter_mut().map(|part| &mut part.node).chain(joints).chain(moved).for_each(|node| *node += 1);
+    }
+
     /// The number of triangles drawn.
     pub fn triangle_count(&self) -> usize {
         self.parts.iter().map(|part| part.mesh.triangles.len()).sum()
+    }
+
+    /// Whether most of its surface faces one way, so that from behind little of it is drawn.
+    pub fn is_sheet(&self) -> bool {
+        let parts = self.parts_at_rest();
+        let areas = parts.iter().flat_map(|part| {
+            part.mesh.triangles.iter().map(|&triangle| {
+                let [a, b, c] =
+                    part.mesh.corners(triangle).map(|corner| part.object_from_mesh.transform_point3(corner).as_dvec3());
+                (b - a).cross(c - a)
+            })
+        });
+        let (facing, total) =
+            areas.fold((glam::DVec3::ZERO, 0.0), |(facing, total), area| (facing + area, total + area.length()));
+        facing.length() > 0.5 * total
     }
 
     /// The nodes at `time` seconds into an animation, which loops; or at rest.
@@ -146,12 +203,18 @@ impl Model {
         self.parts.iter().map(|part| undula::mesh::Part { mesh: &part.mesh, object_from_mesh: placed(part) }).collect()
     }
 
+    /// Its meshes at rest, in a model that is scaled by `scale`.
+    pub(crate) fn scaled_parts(&self, scale: Vec3) -> Vec<undula::mesh::Part<'_>> {
+        let mut parts = self.parts_at_rest();
+        parts.iter_mut().for_each(|part| part.object_from_mesh = Affine3A::from_scale(scale) * part.object_from_mesh);
+        parts
+    }
+
     /// Splits edges that are longer than `max_edge` once the model at rest is scaled by `scale`.
     ///
     /// With a `budget`, the length is raised until no more than that many triangles are added.
     pub fn subdivide(&mut self, mut max_edge: f32, scale: Vec3, budget: Option<usize>) -> Result<(), undula::Error> {
-        let (mut parts, before) = (self.parts_at_rest(), self.triangle_count());
-        parts.iter_mut().for_each(|part| part.object_from_mesh = Affine3A::from_scale(scale) * part.object_from_mesh);
+        let (parts, before) = (self.scaled_parts(scale), self.triangle_count());
         let is_fine = |part: &undula::mesh::Part| {
             let is_short =
                 |edge: Vec3| part.object_from_mesh.transform_vector3(edge).length_squared() <= max_edge * max_edge;

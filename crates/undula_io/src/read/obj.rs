@@ -5,85 +5,137 @@ use glam::{Vec2, Vec3};
 use undula::mesh::Mesh;
 use undula::param::Rgba;
 
+use super::files::{Notes, Opened};
+use super::mtl::Libraries;
 use super::polygon::triangulate;
-use super::{Notes, beside, without_mark};
-use crate::Error;
+use super::tidy::{Piece, Tidied};
 use crate::error::Fault;
-use crate::model::{Alpha, Material, Model, Part, Picture};
+use crate::model::{Material, Model, Part};
 
-pub(super) fn read(bytes: &[u8], path: &Path, notes: &mut Notes) -> Result<Model, Fault> {
-    let noted = RefCell::new(&mut *notes);
-    let load_library = |name: &Path| {
-        let library = beside(path, &name.to_string_lossy());
-        noted.borrow_mut().files.push(library.clone());
-        let parse = |bytes: Vec<u8>| {
-            tobj::load_mtl_buf(&mut as_text(&bytes).as_bytes()).map_err(|error| Error::in_file(&library, error))
-        };
-        super::bytes(&library).and_then(parse).or_else(|error| {
-            noted.borrow_mut().warnings.push(error);
-            Ok(Default::default())
-        })
-    };
+pub(super) fn read(file: Opened, path: &Path, notes: &mut Notes) -> Result<Model, Fault> {
+    let libraries = RefCell::new(Libraries::new(path, notes));
     let options =
         tobj::LoadOptions { single_index: true, ignore_points: true, ignore_lines: true, ..Default::default() };
-    let (groups, materials) = tobj::load_obj_buf(&mut as_text(bytes).as_bytes(), &options, load_library)?;
-    let materials: Vec<Material> = materials?.iter().map(|source| material(source, path, notes)).collect();
+    let mut speller = Speller::default();
+    let mut text = Tidied::new(file.reader, |piece: Piece, text: &mut String| speller.tidy(piece, text));
+    let loaded =
+        tobj::load_obj_buf(&mut text, &options, |names| Ok(libraries.borrow_mut().load(&names.to_string_lossy())));
+    let (groups, _) = loaded.map_err(|error| text.explain(error))?;
+    let mut libraries = libraries.into_inner();
     let part = |group: tobj::Model| {
-        let mesh = mesh(&group.mesh);
-        let material = group
-            .mesh
-            .material_id
-            .and_then(|id| materials.get(id))
-            .map_or_else(|| Material::plain(&mesh), Material::clone);
+        let (id, mesh) = (group.mesh.material_id, mesh(group.mesh, speller.brightest));
+        let material = id.and_then(|id| libraries.material(id)).unwrap_or_else(|| Material::plain(&mesh));
         Part::new(mesh, material)
     };
     Ok(Model::flat(groups.into_iter().map(part).collect::<Result<_, _>>()?))
 }
 
-/// Comments and names come in any encoding; the numbers are ASCII.
-fn as_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    String::from_utf8_lossy(without_mark(bytes))
+/// Respells statements as the reader takes them, and finds the faults that it would name no line for.
+#[derive(Default)]
+struct Speller {
+    /// Of positions, UVs and normals so far.
+    counts: [usize; 3],
+    triangles: usize,
+    /// The greatest component of any vertex colour.
+    brightest: f32,
+    /// The lines so far of a statement that goes on after a backslash.
+    unfinished: String,
+    ends_in_broken_face: bool,
 }
 
-fn mesh(source: &tobj::Mesh) -> Mesh {
+impl Speller {
+    fn tidy(&mut self, piece: Piece, text: &mut String) -> Result<(), Fault> {
+        match piece {
+            Piece::Line(line) if line.starts_with('#') || line.is_empty() => {}
+            Piece::Line(line) => match line.strip_suffix('\\') {
+                Some(start) => self.unfinished.extend([start, " "]),
+                None if self.unfinished.is_empty() => self.statement(line, text)?,
+                None => {
+                    let whole = std::mem::take(&mut self.unfinished) + line;
+                    self.statement(&whole, text)?;
+                }
+            },
+            Piece::End if self.ends_in_broken_face => return Err("it is cut short in its last face".into()),
+            Piece::Start | Piece::End => {}
+        }
+        Ok(())
+    }
+
+    fn statement(&mut self, line: &str, text: &mut String) -> Result<(), Fault> {
+        let (keyword, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        let numbers = rest.split('#').next().unwrap_or_default();
+        let words = || numbers.split_ascii_whitespace();
+        self.ends_in_broken_face = false;
+        match keyword {
+            "v" => {
+                // A fourth number is a weight, for curves; past three colours comes alpha.
+                let kept = if words().nth(5).is_some() { 6 } else { 3 };
+                let colors = words().take(kept).skip(3).filter_map(|word| word.parse().ok());
+                self.brightest = colors.fold(self.brightest, f32::max);
+                text.push('v');
+                words().take(kept).for_each(|word| text.extend([" ", word]));
+                // The reader needs a colour for every vertex or none.
+                if kept == 3 && self.brightest > 0.0 {
+                    text.push_str(if self.brightest > 2.0 { " 255 255 255" } else { " 1 1 1" });
+                }
+            }
+            "vt" => text.extend(["vt ", numbers, " 0"]),
+            "vn" => text.extend(["vn ", numbers]),
+            "f" => {
+                let corners = words().try_fold(0usize, |count, corner| self.check(corner).map(|()| count + 1))?;
+                self.ends_in_broken_face = corners < 3;
+                self.triangles += corners.saturating_sub(2);
+                super::check_triangles(self.triangles)?;
+                text.extend(["f ", numbers].into_iter().filter(|_| corners >= 3));
+            }
+            "usemtl" if rest.is_empty() => text.push_str("usemtl (none)"),
+            "usemtl" | "mtllib" | "o" | "g" => text.extend([keyword, " ", rest.trim()]),
+            _ => {}
+        }
+        if let Some(list) = ["v", "vt", "vn"].iter().position(|&known| known == keyword) {
+            self.counts[list] += 1;
+            super::check_count(self.counts[list], super::MAX_VERTICES, "vertices")?;
+        }
+        text.push('\n');
+        Ok(())
+    }
+
+    fn check(&self, corner: &str) -> Result<(), Fault> {
+        // UVs and normals that a file names but never gives are passed over.
+        let lists = corner.split('/').zip(self.counts).zip(["vertex", "UV", "normal"]).enumerate();
+        for (_, ((word, count), what)) in
+            lists.filter(|(i, ((word, count), _))| *i == 0 || (!word.is_empty() && *count > 0))
+        {
+            if word
+                .parse::<i64>()
+                .is_ok_and(|index| index.unsigned_abs() > count as u64 || (index == 0 && what == "vertex"))
+            {
+                return Err(format!("a face uses {what} {word}, which is out of range: there are {count}").into());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn mesh(source: tobj::Mesh, brightest: f32) -> Mesh {
     let positions: Vec<Vec3> = bytemuck::cast_slice(&source.positions).to_vec();
     // An attribute that only some faces have is of no use.
-    let whole = |numbers: &'_ [f32], width: usize| {
-        if numbers.len() == positions.len() * width { numbers.to_vec() } else { Vec::new() }
-    };
+    let whole =
+        |numbers: Vec<f32>, width: usize| if numbers.len() == positions.len() * width { numbers } else { Vec::new() };
     let mut triangles = Vec::new();
     let (mut corners, mut arities) = (source.indices.as_slice(), source.face_arities.iter());
     while let Some((face, rest)) = corners.split_at_checked(arities.next().map_or(3, |&arity| arity as usize)) {
         triangulate(face, &positions, &mut triangles);
         corners = rest;
     }
+    let full = if brightest > 2.0 { 255.0 } else { 1.0 };
+    let color = |color: &[f32]| Rgba::from_srgb((Vec3::from_slice(color) / full).extend(1.0).into()).0.into();
     Mesh {
-        normals: whole(&source.normals, 3).chunks(3).map(Vec3::from_slice).collect(),
-        uvs: whole(&source.texcoords, 2).chunks(2).map(|uv| Vec2::new(uv[0], 1.0 - uv[1])).collect(),
-        colors: whole(&source.vertex_color, 3)
-            .chunks(3)
-            .map(|c| Rgba::from_srgb([c[0], c[1], c[2], 1.0]).0.into())
-            .collect(),
+        normals: whole(source.normals, 3).chunks(3).map(Vec3::from_slice).collect(),
+        uvs: whole(source.texcoords, 2).chunks(2).map(|uv| Vec2::new(uv[0], 1.0 - uv[1])).collect(),
+        colors: whole(source.vertex_color, 3).chunks(3).map(color).collect(),
         positions,
         triangles,
         ..Mesh::default()
-    }
-}
-
-fn material(source: &tobj::Material, path: &Path, notes: &mut Notes) -> Material {
-    let open = |name: &String| {
-        notes.files.push(beside(path, name));
-        Picture::open(&beside(path, name)).map_err(|error| notes.warnings.push(error)).ok()
-    };
-    let texture = source.diffuse_texture.as_ref().and_then(open).map(Into::into);
-    // As in Blender, a texture replaces the diffuse colour, which exporters leave at anything.
-    let [r, g, b] = source.diffuse.filter(|_| texture.is_none()).unwrap_or([1.0; 3]);
-    let opacity = source.dissolve.filter(|opacity| *opacity > 0.0).unwrap_or(1.0);
-    Material {
-        color: Rgba([r, g, b, opacity]),
-        texture,
-        roughness: source.shininess.map_or(0.5, |exponent| (1.0 - (exponent.max(0.0) / 1000.0).sqrt()).max(0.1)),
-        alpha: if opacity < 1.0 { Alpha::Blend } else { Alpha::Opaque },
-        ..Material::default()
     }
 }

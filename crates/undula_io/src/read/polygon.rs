@@ -4,7 +4,7 @@ use glam::Vec3;
 
 /// Appends triangles that wind as the polygon does. Corners that are out of range are left for validation to find.
 pub(super) fn triangulate(corners: &[u32], positions: &[Vec3], triangles: &mut Vec<[u32; 3]>) {
-    let fan = (2..corners.len()).map(|i| [corners[0], corners[i - 1], corners[i]]);
+    let fan = undula::mesh::fan_triangles(corners);
     if corners.len() <= 3
         || !corners.iter().all(|&corner| positions.get(corner as usize).is_some_and(|p| p.is_finite()))
     {

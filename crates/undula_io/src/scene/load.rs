@@ -1,12 +1,16 @@
 //! From a scene file, a model or a built-in name to a [`Scene`].
 
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use glam::Quat;
 
 use super::effect::{KeyedEffect, effect_named};
 use super::simulation::LATEST_KEY;
 use super::syntax::{Item, Source, unknown};
 use super::view::default_ground;
-use super::{MaxEdge, Object, Scene, Track, View};
+use super::{MaxEdge, Object, Scene, Track, Up, View};
+use crate::model::Model;
 use crate::read::{self, MODEL_EXTENSIONS, Notes};
 use crate::{Error, builtin};
 
@@ -19,21 +23,42 @@ pub struct Options {
     pub max_edge: Option<MaxEdge>,
     /// The name of the animation that models play, or "off". The default is their first.
     pub animation: Option<String>,
+    /// Which axis is up in model files, unless a scene file says.
+    pub up: Up,
+}
+
+/// Reads each of a scene's model files once.
+#[derive(Default)]
+pub(super) struct Models {
+    known: HashMap<PathBuf, Model>,
+    notes: Notes,
+    up: Up,
+}
+
+impl Models {
+    pub(super) fn read(&mut self, path: &Path, up: Option<Up>) -> Result<Model, Error> {
+        if !self.known.contains_key(path) {
+            self.known.insert(path.to_owned(), read::model(path, &mut self.notes)?);
+        }
+        let mut model = self.known[path].clone();
+        if up.unwrap_or(self.up) == Up::Z {
+            model.turn(Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2));
+        }
+        Ok(model)
+    }
 }
 
 impl Scene {
     /// Loads a scene file, a model or a built-in scene.
     pub fn load(input: &Path, options: &Options) -> Result<Self, Error> {
         let extension = crate::extension(input);
+        let models = Models { up: options.up, ..Models::default() };
         let scene = if MODEL_EXTENSIONS.contains(&extension.as_str()) {
-            Self::of_model(input)?
+            Self::of_model(input, models)?
         } else if extension == "toml" {
-            let bytes = read::bytes(input)?;
-            let text = str::from_utf8(read::without_mark(&bytes))
-                .map_err(|_| Error::in_file(input, "it is not UTF-8 text; save it as UTF-8"))?;
-            Self::of_text(text, input)?
+            Self::of_text(&read::text(input)?, input, models)?
         } else if let Some(text) = builtin::scene(&input.to_string_lossy()) {
-            Self::of_text(text, input)?
+            Self::of_text(text, input, models)?
         } else {
             let hint = unknown("built-in scene", &input.to_string_lossy(), builtin::scene_names());
             let endings = format!("a scene file ends in .toml, and a model in .{}", MODEL_EXTENSIONS.join(", ."));
@@ -47,19 +72,18 @@ impl Scene {
 
     /// Reads a scene file's text. `path` is for messages, and for the files that it names.
     pub fn parse(text: &str, path: &Path) -> Result<Self, Error> {
-        Self::of_text(text, path)?.finished(&Options::default())
+        Self::of_text(text, path, Models::default())?.finished(&Options::default())
     }
 
-    fn of_model(path: &Path) -> Result<Self, Error> {
+    fn of_model(path: &Path, mut models: Models) -> Result<Self, Error> {
         let mut scene = Scene::empty(path, View { ground: Some(default_ground()), ..View::default() });
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let mut notes = Notes::default();
-        scene.objects.push(Object::new(name, read::model(path, &mut notes)?, MaxEdge::Auto));
-        scene.take(notes);
+        scene.objects.push(Object::new(name, models.read(path, None)?, MaxEdge::Auto));
+        scene.take(models.notes);
         Ok(scene)
     }
 
-    fn of_text(text: &str, path: &Path) -> Result<Self, Error> {
+    fn of_text(text: &str, path: &Path, mut models: Models) -> Result<Self, Error> {
         let source = Source { label: path.display().to_string(), path, text, files: Default::default() };
         let value = source.parse()?;
         let file = Item { source: &source, key: "", value: &value };
@@ -74,10 +98,10 @@ impl Scene {
         if tables.is_empty() {
             return Err(Error::in_file(path, "a scene needs at least one [[object]]"));
         }
-        let mut names: Vec<String> = Vec::new();
+        let (mut names, mut taken) = (Vec::new(), HashSet::new());
         for (number, table) in (1..).zip(&tables) {
             let name = table.read("name", Item::text)?.map_or_else(|| format!("object {number}"), str::to_owned);
-            if names.contains(&name) {
+            if !taken.insert(name.clone()) {
                 return Err(table
                     .get("name")
                     .unwrap_or(*table)
@@ -87,10 +111,9 @@ impl Scene {
         }
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
         for (index, table) in tables.into_iter().enumerate() {
-            let mut notes = Notes::default();
-            scene.objects.push(Object::read(table, index, &names, &mut notes)?);
-            scene.take(notes);
+            scene.objects.push(Object::read(table, index, &names, &mut models)?);
         }
+        scene.take(models.notes);
         scene.inputs.extend(source.files.take());
         Ok(scene)
     }
@@ -138,8 +161,8 @@ impl Scene {
             {
                 return Err(self.error_in(index, "a vessel is rigid, so it cannot play an animation"));
             }
-            self.subdivide(index).map_err(|cause| self.error_in(index, cause))?;
         }
+        self.subdivide()?;
         if self.objects.iter().any(|object| object.vessel.is_some()) && self.key_times().any(|time| time > LATEST_KEY) {
             return Err(Error::in_file(
                 &self.inputs[0],

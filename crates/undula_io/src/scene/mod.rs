@@ -4,6 +4,7 @@ mod effect;
 mod load;
 mod object;
 mod simulation;
+mod subdivide;
 mod syntax;
 mod track;
 mod view;
@@ -19,15 +20,13 @@ use undula::{Bounds, Instance, Mount, Placement, Program, Stack};
 
 pub use effect::{catalogue, effect_named};
 pub use load::Options;
-pub use object::{MaxEdge, Object};
+pub use object::{MaxEdge, Object, Up};
 pub use simulation::Simulation;
 pub use track::{Blend, Track};
 pub use view::View;
 
 use crate::Error;
 
-/// The most triangles that automatic subdivision adds to an object.
-const AUTO_TRIANGLES: usize = 250_000;
 /// Even steps through an animation, besides its keys, for finding what holds throughout.
 const SURVEY_STEPS: usize = 16;
 
@@ -100,14 +99,14 @@ impl Scene {
 
     /// World boxes that together hold every object, with its effects, throughout the animation.
     pub fn extents(&self) -> Result<Vec<Bounds>, Error> {
-        let mut boxes = Vec::new();
+        let (mut boxes, duration) = (Vec::new(), self.duration());
         for (index, object) in self.objects.iter().enumerate() {
             let mut visit = |time, instance: &Instance| {
                 let posed = object.animation.map_or(object.bounds, |_| object.model.bounds(&object.pose(time)));
                 let reached = instance.reach(posed).world_bounds(posed, object.transform(time));
                 boxes.push(if reached.is_finite() { reached } else { posed.transformed(object.transform(time)) });
             };
-            self.survey(index, &mut visit).map_err(|cause| self.error_in(index, cause))?;
+            self.survey(index, duration, &mut visit).map_err(|cause| self.error_in(index, cause))?;
         }
         Ok(boxes)
     }
@@ -125,8 +124,8 @@ impl Scene {
     }
 
     /// Visits an object's effects at times spread over the animation.
-    fn survey(&self, index: usize, visit: &mut dyn FnMut(f64, &Instance)) -> Result<(), undula::Error> {
-        let (object, duration) = (&self.objects[index], self.duration());
+    fn survey(&self, index: usize, duration: f64, visit: &mut dyn FnMut(f64, &Instance)) -> Result<(), undula::Error> {
+        let object = &self.objects[index];
         let mut times: Vec<f64> = (0..=SURVEY_STEPS)
             .map(|step| duration * step as f64 / SURVEY_STEPS as f64)
             .chain(object.key_times())
@@ -142,21 +141,5 @@ impl Scene {
             visit(time, &instance);
         }
         Ok(())
-    }
-
-    fn subdivide(&mut self, index: usize) -> Result<(), undula::Error> {
-        let object = &self.objects[index];
-        let (mut scale, mut finest) = (Vec3::ZERO, None::<f32>);
-        self.survey(index, &mut |time, instance| {
-            scale = scale.max(object.placing(time).0.abs());
-            finest = finest.into_iter().chain(instance.relative_max_edge()).reduce(f32::min);
-        })?;
-        let size = (object.bounds.extent() * scale).max_element();
-        let (max_edge, budget) = match (object.max_edge, finest) {
-            (MaxEdge::Length(length), _) => (length, None),
-            (MaxEdge::Auto, Some(share)) if size > 0.0 => (size * share.max(1e-3), Some(AUTO_TRIANGLES)),
-            _ => return Ok(()),
-        };
-        self.objects[index].model.subdivide(max_edge, scale, budget)
     }
 }

@@ -10,17 +10,18 @@ use undula::mirror::{Mirror, Pane};
 use undula::param::{Mover, Rgba};
 
 use super::effect::{KeyedEffect, effect_named};
+use super::load::Models;
 use super::syntax::{Item, unknown};
 use super::track::Track;
 use crate::error::Fault;
 use crate::model::{Alpha, Material, Model, Part, Picture, Pose};
-use crate::read::Notes;
 use crate::{Error, builtin};
 
-const KEYS: [&str; 18] = [
+const KEYS: [&str; 19] = [
     "name",
     "shape",
     "model",
+    "up",
     "animation",
     "position",
     "rotation",
@@ -62,6 +63,28 @@ impl std::str::FromStr for MaxEdge {
                 .filter(|length: &f32| *length > 0.0 && length.is_finite())
                 .map(MaxEdge::Length)
                 .ok_or("\"auto\", \"off\" or a length above 0"),
+        }
+    }
+}
+
+/// The axis that points up in a model's file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Up {
+    /// As in glTF and most game engines.
+    #[default]
+    Y,
+    /// As in most CAD programs and scanners.
+    Z,
+}
+
+impl std::str::FromStr for Up {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "y" | "Y" => Ok(Up::Y),
+            "z" | "Z" => Ok(Up::Z),
+            _ => Err("\"y\" or \"z\""),
         }
     }
 }
@@ -249,12 +272,13 @@ impl Object {
     }
 
     /// Reads `[[object]]` number `index` of those called `names`.
-    pub(super) fn read(table: Item, index: usize, names: &[&str], notes: &mut Notes) -> Result<Self, Error> {
+    pub(super) fn read(table: Item, index: usize, names: &[&str], models: &mut Models) -> Result<Self, Error> {
         let table = table.table(&KEYS)?;
         let (model, max_edge) = match (table.get("shape"), table.get("model")) {
             (Some(shape), None) => (builtin::shape(shape.choice(builtin::shape_names())?), MaxEdge::Auto),
             (None, Some(model)) => {
-                (Some(crate::read::model(&model.file()?, notes).map_err(|error| model.error(error))?), MaxEdge::Off)
+                let up = table.read("up", |up| up.text()?.parse().map_err(|expected| up.must_be(expected)))?;
+                (Some(models.read(&model.file()?, up).map_err(|error| model.error(error))?), MaxEdge::Off)
             }
             _ => (None, MaxEdge::Off),
         };

@@ -139,8 +139,7 @@ impl Document {
 
     fn texture(&mut self, texture: &Texture, uv_transform: Affine2) -> Result<Value, Fault> {
         if !self.images.contains_key(&texture.picture.id()) {
-            let (bytes, media_type) =
-                texture.picture.encoded().map_err(|error| format!("{:?}: {error}", texture.picture))?;
+            let (bytes, media_type) = texture.picture.encoded()?;
             let view = self.view(&bytes, None);
             let image = self.push("images", json!({ "bufferView": view, "mimeType": media_type }));
             self.images.insert(texture.picture.id(), image);

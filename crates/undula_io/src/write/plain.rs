@@ -2,60 +2,109 @@
 
 use std::io::{Result, Write};
 
-use glam::{Vec2, Vec4};
+use glam::{Vec2, Vec3, Vec4};
+use rayon::prelude::*;
+use undula::mesh::Mesh;
 use undula::param::Rgba;
 
 use crate::BakedPart;
+use crate::model::Material;
 
 /// These formats count V up from the bottom of the picture.
 fn flipped(uv: Vec2) -> [f32; 2] {
     [uv.x, 1.0 - uv.y]
 }
 
-pub(super) fn ply(mut parts: Vec<BakedPart>, out: &mut impl Write) -> Result<()> {
-    // A PLY that went in comes out with the same vertices in the same order.
-    parts.iter_mut().for_each(|part| part.mesh.merge_copies(&part.copied));
-    let meshes = || parts.iter().map(|part| &part.mesh);
-    let (has_uvs, has_colors) =
-        (meshes().any(|mesh| !mesh.uvs.is_empty()), meshes().any(|mesh| !mesh.colors.is_empty()));
-    writeln!(out, "ply\nformat binary_little_endian 1.0")?;
-    writeln!(out, "element vertex {}", meshes().map(|mesh| mesh.positions.len()).sum::<usize>())?;
-    for name in ["x", "y", "z", "nx", "ny", "nz"].into_iter().chain(["s", "t"].into_iter().filter(|_| has_uvs)) {
-        writeln!(out, "property float {name}")?;
-    }
-    for name in ["red", "green", "blue", "alpha"].into_iter().filter(|_| has_colors) {
-        writeln!(out, "property uchar {name}")?;
-    }
-    writeln!(out, "element face {}", meshes().map(|mesh| mesh.triangles.len()).sum::<usize>())?;
-    writeln!(out, "property list uchar int vertex_indices\nend_header")?;
+fn color_bytes(color: Option<&Vec4>, material: &Material) -> [u8; 4] {
+    Rgba((color.unwrap_or(&Vec4::ONE) * Vec4::from(material.color.0)).into()).to_srgb_bytes()
+}
 
+/// Whether a part's copied vertices differ from their originals in an attribute, which its faces must then carry.
+fn varies_by_face<T: PartialEq>(part: &BakedPart, list: &[T]) -> bool {
+    let copies = list.iter().skip(part.mesh.positions.len() - part.copied.len());
+    copies.zip(part.copied.iter()).any(|(copy, &original)| *copy != list[original as usize])
+}
+
+/// A PLY that went in comes out with the same vertices in the same order.
+pub(super) fn ply(mut parts: Vec<BakedPart>, out: &mut impl Write) -> Result<()> {
+    let face_uvs = parts.iter().any(|part| varies_by_face(part, &part.mesh.uvs));
+    let face_colors = parts.iter().any(|part| varies_by_face(part, &part.mesh.colors));
+    let has_uvs = !face_uvs && parts.iter().any(|part| !part.mesh.uvs.is_empty());
+    let has_colors = !face_colors && parts.iter().any(|part| !part.mesh.colors.is_empty());
+    let split: Vec<_> = parts.iter().map(|part| (face_uvs || face_colors).then(|| part.mesh.clone())).collect();
+    parts.iter_mut().for_each(|part| part.mesh.merge_copies(&part.copied));
+
+    let properties = |kind: &str, names: &str, is_wanted: bool| -> String {
+        names.split(' ').filter(|_| is_wanted).map(|name| format!("property {kind} {name}\n")).collect()
+    };
+    let (vertices, faces) =
+        parts.iter().fold((0, 0), |sum, part| (sum.0 + part.mesh.positions.len(), sum.1 + part.mesh.triangles.len()));
+    let header = [
+        format!("ply\nformat binary_little_endian 1.0\nelement vertex {vertices}\n"),
+        properties("float", "x y z nx ny nz", true),
+        properties("float", "s t", has_uvs),
+        properties("uchar", "red green blue alpha", has_colors),
+        format!("element face {faces}\nproperty list uchar int vertex_indices\n"),
+        properties("list uchar float", "texcoord", face_uvs),
+        properties("uchar", "red green blue alpha", face_colors),
+    ];
+    writeln!(out, "{}end_header", header.concat())?;
+
+    let uv_bytes =
+        |mesh: &Mesh, vertex: usize| flipped(mesh.uvs.get(vertex).copied().unwrap_or_default()).map(f32::to_le_bytes);
     for BakedPart { mesh, material, .. } in &parts {
-        for (i, (position, normal)) in mesh.positions.iter().zip(&mesh.normals).enumerate() {
-            out.write_all(
-                [position.to_array(), normal.to_array()].map(|v| v.map(f32::to_le_bytes)).as_flattened().as_flattened(),
-            )?;
+        rows(out, mesh.positions.len(), |i, row| {
+            row.extend_from_slice(
+                [mesh.positions[i], mesh.normals[i]]
+                    .map(|v| v.to_array().map(f32::to_le_bytes))
+                    .as_flattened()
+                    .as_flattened(),
+            );
             if has_uvs {
-                out.write_all(
-                    flipped(mesh.uvs.get(i).copied().unwrap_or_default()).map(f32::to_le_bytes).as_flattened(),
-                )?;
+                row.extend_from_slice(uv_bytes(mesh, i).as_flattened());
             }
             if has_colors {
-                out.write_all(
-                    &Rgba((mesh.colors.get(i).unwrap_or(&Vec4::ONE) * Vec4::from(material.color.0)).into())
-                        .to_srgb_bytes(),
-                )?;
+                row.extend(color_bytes(mesh.colors.get(i), material));
             }
-        }
+        })?;
     }
     let mut first = 0;
-    for mesh in meshes() {
-        for triangle in &mesh.triangles {
-            out.write_all(&[3])?;
-            out.write_all(triangle.map(|vertex| (vertex + first).to_le_bytes()).as_flattened())?;
-        }
+    for (BakedPart { mesh, material, .. }, split) in parts.iter().zip(&split) {
+        rows(out, mesh.triangles.len(), |i, row| {
+            row.push(3);
+            row.extend_from_slice(mesh.triangles[i].map(|vertex| (vertex + first).to_le_bytes()).as_flattened());
+            let Some(split) = split else { return };
+            if face_uvs {
+                row.push(6);
+                row.extend_from_slice(
+                    split.triangles[i].map(|vertex| uv_bytes(split, vertex as usize)).as_flattened().as_flattened(),
+                );
+            }
+            if face_colors {
+                row.extend(color_bytes(split.colors.get(split.triangles[i][0] as usize), material));
+            }
+        })?;
         first += mesh.positions.len() as u32;
     }
     Ok(())
+}
+
+/// Writes `count` rows in order, which are encoded on all cores.
+fn rows(out: &mut impl Write, count: usize, encode: impl Fn(usize, &mut Vec<u8>) + Sync) -> Result<()> {
+    const CHUNK: usize = 1 << 13;
+    let mut buffers = vec![Vec::new(); 16];
+    for start in (0..count).step_by(CHUNK * buffers.len()) {
+        buffers.par_iter_mut().enumerate().for_each(|(chunk, bytes)| {
+            bytes.clear();
+            (start + chunk * CHUNK..count).take(CHUNK).for_each(|row| encode(row, bytes));
+        });
+        buffers.iter().try_for_each(|bytes| out.write_all(bytes))?;
+    }
+    Ok(())
+}
+
+fn lines(out: &mut impl Write, count: usize, write: impl Fn(usize, &mut Vec<u8>) -> Result<()> + Sync) -> Result<()> {
+    rows(out, count, |i, line| write(i, line).and_then(|()| writeln!(line)).expect("memory takes any write"))
 }
 
 pub(super) fn obj(parts: &[BakedPart], out: &mut impl Write) -> Result<()> {
@@ -63,35 +112,36 @@ pub(super) fn obj(parts: &[BakedPart], out: &mut impl Write) -> Result<()> {
     for BakedPart { name, mesh, material, .. } in parts {
         // A line break in a name would start a statement, and a backslash would swallow one.
         writeln!(out, "o {}", name.replace(|c: char| c.is_control() || c == '\\', "_"))?;
-        for (i, position) in mesh.positions.iter().enumerate() {
-            write!(out, "v {} {} {}", position.x, position.y, position.z)?;
+        lines(out, mesh.positions.len(), |i, line| {
+            let Vec3 { x, y, z } = mesh.positions[i];
             match mesh.colors.get(i).map(|&color| Rgba((color * Vec4::from(material.color.0)).into()).to_srgb()) {
-                Some([r, g, b, _]) => writeln!(out, " {r} {g} {b}")?,
-                None => writeln!(out)?,
+                Some([r, g, b, _]) => write!(line, "v {x} {y} {z} {r} {g} {b}"),
+                None => write!(line, "v {x} {y} {z}"),
             }
-        }
-        mesh.uvs.iter().map(|&uv| flipped(uv)).try_for_each(|[u, v]| writeln!(out, "vt {u} {v}"))?;
-        mesh.normals.iter().try_for_each(|normal| writeln!(out, "vn {} {} {}", normal.x, normal.y, normal.z))?;
-        for triangle in &mesh.triangles {
-            write!(out, "f")?;
-            for vertex in triangle.map(|vertex| vertex as usize) {
-                match mesh.uvs.is_empty() {
-                    true => write!(out, " {0}//{0}", vertex + first)?,
-                    false => write!(out, " {0}/{1}/{0}", vertex + first, vertex + first_uv)?,
-                }
-            }
-            writeln!(out)?;
-        }
+        })?;
+        lines(out, mesh.uvs.len(), |i, line| write!(line, "vt {} {}", mesh.uvs[i].x, flipped(mesh.uvs[i])[1]))?;
+        lines(out, mesh.normals.len(), |i, line| {
+            let Vec3 { x, y, z } = mesh.normals[i];
+            write!(line, "vn {x} {y} {z}")
+        })?;
+        lines(out, mesh.triangles.len(), |i, line| {
+            line.push(b'f');
+            mesh.triangles[i].into_iter().try_for_each(|vertex| match mesh.uvs.is_empty() {
+                true => write!(line, " {0}//{0}", vertex as usize + first),
+                false => write!(line, " {0}/{1}/{0}", vertex as usize + first, vertex as usize + first_uv),
+            })
+        })?;
         (first, first_uv) = (first + mesh.positions.len(), first_uv + mesh.uvs.len());
     }
     Ok(())
 }
 
 pub(super) fn stl(parts: &[BakedPart], out: &mut impl Write) -> Result<()> {
-    let corners = parts.iter().flat_map(|part| part.mesh.triangles.iter().map(|&triangle| part.mesh.corners(triangle)));
-    let triangles = corners.map(|[a, b, c]| stl_io::Triangle {
+    let corners: Vec<[Vec3; 3]> =
+        parts.iter().flat_map(|part| part.mesh.triangles.iter().map(|&triangle| part.mesh.corners(triangle))).collect();
+    let triangles = corners.into_iter().map(|[a, b, c]| stl_io::Triangle {
         normal: stl_io::Normal::new((b - a).cross(c - a).normalize_or_zero().into()),
         vertices: [a, b, c].map(|corner| stl_io::Vertex::new(corner.into())),
     });
-    stl_io::write_stl(out, triangles.collect::<Vec<_>>().iter())
+    stl_io::write_stl(out, triangles)
 }

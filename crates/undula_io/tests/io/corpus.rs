@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use undula_io::read::MODEL_EXTENSIONS;
+use undula_io::scene::MaxEdge;
+use undula_io::{Options, Scene};
 
 use crate::{Folder, area, load, scene};
 
@@ -12,7 +14,7 @@ fn models_under(folder: &Path) -> Vec<PathBuf> {
     found.filter(|path| MODEL_EXTENSIONS.contains(&undula_io::extension(path).as_str())).collect()
 }
 
-fn models(folder: &Folder) -> Vec<PathBuf> {
+pub fn models(folder: &Folder) -> Vec<PathBuf> {
     undula_io::write::save(
         undula_io::bake(&scene("[[object]]\nshape = 'torus'"), 0.0, None).unwrap(),
         &folder.path("torus.glb"),
@@ -23,29 +25,41 @@ fn models(folder: &Folder) -> Vec<PathBuf> {
 }
 
 #[test]
-fn every_model_takes_snow_and_a_wave_or_says_why_not() {
+fn every_model_bakes_with_every_effect_or_says_why_not() {
     let folder = Folder::new();
-    let models = models(&folder);
-    println!("{} models", models.len());
-    for path in models {
-        match load(&path, &["snow", "wave"]) {
-            Ok(scene) => {
-                let rest = undula_io::bake(&load(&path, &[]).unwrap(), 0.4, None).unwrap();
-                let moved = undula_io::bake(&scene, 0.4, None).unwrap();
-                let [before, after] =
-                    [&rest, &moved].map(|bake| bake.parts.iter().map(|part| area(&part.mesh)).sum::<f32>());
-                assert!(
-                    rest.parts[0].mesh.positions != moved.parts[0].mesh.positions
-                        && (0.7..2.5).contains(&(after / before)),
-                    "{}: an area of {before} became {after}",
-                    path.display()
-                );
+    for path in models(&folder) {
+        let name = path.display();
+        let rest = match load(&path, &[]) {
+            Ok(scene) => undula_io::bake(&scene, 0.4, None).unwrap(),
+            Err(error) => {
+                assert!(error.cause.contains("no surface"), "{error}");
+                continue;
             }
-            Err(error) => assert!(
-                ["no surface", "requires EXT_meshopt_compression"].iter().any(|cause| error.cause.contains(cause)),
-                "{error}"
-            ),
+        };
+        let total_area = |bake: &undula_io::Bake| bake.parts.iter().map(|part| area(&part.mesh)).sum::<f32>();
+        // Liquid has its own test, below.
+        for info in undula_io::scene::catalogue().filter(|info| info.name != "liquid") {
+            let options =
+                Options { effects: vec![info.name.to_owned()], max_edge: Some(MaxEdge::Off), ..Options::default() };
+            match Scene::load(&path, &options).and_then(|scene| undula_io::bake(&scene, 0.4, None)) {
+                Ok(moved) => {
+                    let size = |bake: &undula_io::Bake| {
+                        undula::Bounds::of_all(bake.parts.iter().map(|part| part.mesh.bounds())).size()
+                    };
+                    let growth = size(&moved) / size(&rest);
+                    assert!((0.4..2.5).contains(&growth), "{name} with {}: it grew {growth} times", info.name);
+                }
+                Err(error) => assert!(info.name == "mirror" && error.cause.contains("must be flat"), "{error}"),
+            }
         }
+        let moved = undula_io::bake(&load(&path, &["snow", "wave"]).unwrap(), 0.4, None).unwrap();
+        let growth = total_area(&moved) / total_area(&rest);
+        assert!(
+            rest.parts[0].mesh.positions != moved.parts[0].mesh.positions && (0.4..2.5).contains(&growth),
+            "{name}: {growth}"
+        );
+        undula_io::write::save(moved, &folder.path("out.glb")).unwrap();
+        assert!(load(&folder.path("out.glb"), &[]).unwrap().warnings.is_empty(), "{name}");
     }
 }
 

@@ -1,9 +1,12 @@
 //! The file layer's tests, in one binary.
 
 mod corpus;
+mod dialects;
 mod liquid;
 mod models;
+mod mutations;
 mod scenes;
+mod unity;
 
 use std::path::{Path, PathBuf};
 
@@ -23,6 +26,7 @@ impl Folder {
     }
 
     fn file(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), contents).unwrap();
         self.path(name)
     }
@@ -39,6 +43,15 @@ fn load(path: &Path, effects: &[&str]) -> Result<Scene, undula_io::Error> {
 /// The first part at `time`.
 fn baked(scene: &Scene, time: f64) -> Mesh {
     undula_io::bake(scene, time, None).unwrap().parts.remove(0).mesh
+}
+
+/// A picture of one colour, in the format that `name` ends in.
+fn picture(name: &str, color: [u8; 4]) -> Vec<u8> {
+    let mut file = std::io::Cursor::new(Vec::new());
+    image::RgbaImage::from_pixel(2, 2, color.into())
+        .write_to(&mut file, image::ImageFormat::from_path(name).unwrap())
+        .unwrap();
+    file.into_inner()
 }
 
 fn area(mesh: &Mesh) -> f32 {

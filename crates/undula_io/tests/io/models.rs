@@ -8,7 +8,7 @@ use undula_io::{Options, Scene, write};
 
 use crate::{Folder, area, baked, load, scene};
 
-const TETRAHEDRON: &str = "ply\nformat ascii 1.0\nelement vertex 5\nproperty float x\nproperty float y\nproperty float z
+pub const TETRAHEDRON: &str = "ply\nformat ascii 1.0\nelement vertex 5\nproperty float x\nproperty float y\nproperty float z
 property uchar red\nproperty uchar green\nproperty uchar blue\nelement face 4\nproperty list uchar int vertex_indices\nend_header
 9 9 9 0 0 0\n0 0 1 255 0 0\n0 1 0 0 128 0\n1 0 0 0 0 255\n0 0 0 7 7 7\n3 4 2 3\n3 4 3 1\n3 4 1 2\n3 1 3 2\n";
 
@@ -46,7 +46,7 @@ fn a_ply_keeps_its_vertices_in_order_despite_sharp_edges() {
     let options = Options {
         effects: vec!["wave: amplitude=1, frequency=0, speed=1".to_owned()],
         max_edge: Some(MaxEdge::Off),
-        animation: None,
+        ..Options::default()
     };
     let scene = Scene::load(&folder.file("in.ply", TETRAHEDRON), &options).unwrap();
     write::save(undula_io::bake(&scene, std::f64::consts::FRAC_PI_2, None).unwrap(), &folder.path("out.ply")).unwrap();
@@ -93,7 +93,7 @@ fn an_stl_may_hold_two_solids_or_pose_as_text() {
 }
 
 /// A triangle on one joint that turns a quarter about Z in two seconds, with a morph at weight 0.5.
-fn skinned_triangle() -> serde_json::Value {
+pub fn skinned_triangle() -> serde_json::Value {
     let lists: [(&[f32], &str); 6] = [
         (&[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, -1.0], "VEC3"),
         (&[0.0; 12], "VEC4"),
@@ -155,6 +155,23 @@ fn a_damaged_model_is_an_error_that_names_the_file_and_the_cause() {
         ("a.gltf", edited("/nodes/0/mesh", json!(9)), "mesh 9 does not exist"),
         ("a.gltf", edited("/nodes/0", json!({ "children": [1, 1] })), "has two parents"),
         ("a.gltf", edited("/buffers/0/uri", json!("https://example.com/a.bin")), "not a local file"),
+        ("a.gltf", edited("/nodes", json!([{ "children": [1] }, { "children": [0], "mesh": 0 }])), "cycle"),
+        ("a.gltf", edited("/nodes/1/translation", json!([1e30, 0, 0])), "limit of 1e12"),
+        ("a.gltf", edited("/buffers/0/uri", json!("//server/share/a.bin")), "not a local file"),
+        ("a.gltf", edited("/accessors/3", json!({ "componentType": 5126, "type": "MAT4", "count": 1 })), "morph"),
+        (
+            "a.gltf",
+            edited("/accessors/4", json!({ "componentType": 5126, "type": "MAT4", "count": 5e7 as u64 })),
+            "far more",
+        ),
+        ("a.gltf", edited("/asset/version", json!("1.0")), "glTF 1"),
+        ("a.gltf", skinned_triangle().to_string()[..300].to_owned(), "cut short"),
+        ("a.obj", String::new(), "empty"),
+        ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 4".to_owned(), "line 4: a face uses vertex 4"),
+        ("a.obj", "v 0 0 0\nv 1,5 0 0".to_owned(), "line 2: position"),
+        ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nf 1 2".to_owned(), "cut short"),
+        ("a.ply", TETRAHEDRON.replace("3 1 3 2\n", "3 1"), "cut short at `face` 3 of 4"),
+        ("a.stl", "\0".repeat(80) + "\x02\0\0\0" + &"\0".repeat(60), "promises 2 triangles"),
         ("a.glb", "glTF\x02\0\0\0\x01\0\0\0".to_owned(), "cut short"),
         ("a.ply", TETRAHEDRON.replace("3 1 3 2", "3 1 3 7"), "uses vertex 7"),
         ("a.ply", TETRAHEDRON.replace("vertex 5", "vertex 99999999999"), "more than the file can hold"),
@@ -165,30 +182,5 @@ fn a_damaged_model_is_an_error_that_names_the_file_and_the_cause() {
     for (name, contents, cause) in cases {
         let error = load(&folder.file(name, contents), &[]).unwrap_err();
         assert!(error.place.ends_with(name) && error.cause.contains(cause), "{error}");
-    }
-}
-
-#[test]
-fn mutated_models_never_panic() {
-    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
-    let cube = scene("[[object]]\nshape = 'cube'");
-    let mut samples = vec![("m.gltf", skinned_triangle().to_string().into_bytes()), ("m.ply", TETRAHEDRON.into())];
-    for name in ["m.ply", "m.obj", "m.stl", "m.glb"] {
-        write::save(undula_io::bake(&cube, 0.0, None).unwrap(), &folder.path(name)).unwrap();
-        samples.push((name, std::fs::read(folder.path(name)).unwrap()));
-    }
-    for (name, sample) in samples {
-        let mutated = |_| {
-            let mut bytes = sample.clone();
-            let place = random.usize(..bytes.len());
-            match random.u8(..4) {
-                0 => bytes.truncate(place),
-                1 => bytes[place] = random.u8(..),
-                _ => bytes[place] = random.u8(b'0'..=b'9'),
-            }
-            load(&folder.file(name, bytes), &["snow"]).and_then(|scene| undula_io::bake(&scene, 0.5, None)).is_ok()
-        };
-        let outcomes: Vec<bool> = (0..300).map(mutated).collect();
-        assert!(outcomes.contains(&true) && outcomes.contains(&false), "{name}");
     }
 }

@@ -45,6 +45,7 @@ fn every_error_names_the_line_and_the_nearest_name() {
         ("[object]\nshape = 'cube'".to_owned(), "1: `object` must be written as [[object]]"),
         (format!("duration = \n{cube}"), "1: "),
         (format!("{cube}max_edge = 1e-6"), " edges of at most 0.000001 would take more than 20000000 triangles"),
+        (format!("{cube}max_edge = 1.5e-3\n").repeat(3), " `object 2`: edges of at most 0.0015 would take more"),
     ];
     for (text, expected) in cases {
         let error = Scene::parse(&text, Path::new("scene.toml")).unwrap_err().to_string();

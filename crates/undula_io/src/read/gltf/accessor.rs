@@ -1,16 +1,27 @@
 //! Typed views of a document's buffers: interleaved, quantized and sparse.
 
+use std::ops::Range;
+
 use ::gltf::json::accessor::ComponentType;
 use ::gltf::json::{Accessor, Index, buffer::View};
-use undula::mesh::MAX_TRIANGLES;
+use glam::Vec4;
 
 use super::{Document, valid};
 use crate::error::Fault;
+use crate::read::MAX_VERTICES;
 
 /// An accessor's elements, `width` numbers each.
 pub(super) struct Numbers<T = f32> {
     pub(super) width: usize,
     pub(super) values: Vec<T>,
+}
+
+impl Numbers {
+    /// Elements of four numbers; what the source lacks comes from (0, 0, 0, 1).
+    pub(super) fn padded(&self) -> impl Iterator<Item = Vec4> {
+        let padded = |element: &[f32]| std::array::from_fn(|i| element.get(i).copied().unwrap_or(Vec4::W[i]));
+        self.values.chunks(self.width).map(padded).map(Vec4::from_array)
+    }
 }
 
 /// The type of an accessor's numbers.
@@ -33,28 +44,24 @@ pub(super) fn full_scale(accessor: &Accessor) -> Result<Option<f32>, Fault> {
 }
 
 impl Document<'_> {
-    pub(super) fn view(&self, index: Index<View>) -> Result<&[u8], Fault> {
-        let view = self.get(index, "buffer view")?;
-        let buffer =
-            self.buffers.get(view.buffer.value()).ok_or_else(|| format!("buffer {} does not exist", view.buffer))?;
-        let bytes = buffer
-            .get(view.byte_offset.unwrap_or_default().0 as usize..)
-            .and_then(|rest| rest.get(..view.byte_length.0 as usize));
-        bytes.ok_or_else(|| format!("buffer view {index} reaches past the end of its buffer").into())
+    pub(super) fn numbers(&self, index: Index<Accessor>) -> Result<Numbers, Fault> {
+        self.numbers_in(index, 0..usize::MAX)
     }
 
-    pub(super) fn numbers(&self, index: Index<Accessor>) -> Result<Numbers, Fault> {
+    /// The elements in `wanted`, as far as there are any.
+    pub(super) fn numbers_in(&self, index: Index<Accessor>, wanted: Range<usize>) -> Result<Numbers, Fault> {
         let scale = full_scale(self.get(index, "accessor")?)?;
-        self.elements(index, |number| scale.map_or(number as f32, |scale| (number as f32 / scale).max(-1.0)))
+        self.elements(index, wanted, |number| scale.map_or(number as f32, |scale| (number as f32 / scale).max(-1.0)))
     }
 
     pub(super) fn indices(&self, index: Index<Accessor>) -> Result<Vec<u32>, Fault> {
-        Ok(self.elements(index, |number| number as u32)?.values)
+        Ok(self.elements(index, 0..usize::MAX, |number| number as u32)?.values)
     }
 
     fn elements<T: Copy + Default>(
         &self,
         index: Index<Accessor>,
+        wanted: Range<usize>,
         convert: impl Fn(f64) -> T,
     ) -> Result<Numbers<T>, Fault> {
         let accessor = self.get(index, "accessor")?;
@@ -63,46 +70,56 @@ impl Document<'_> {
             width: valid(accessor.type_, "accessor type")?.multiplicity(),
         };
         let (count, width) = (accessor.count.0 as usize, layout.width);
-        if count > 3 * MAX_TRIANGLES {
-            return Err(format!("accessor {index} has {count} elements; the limit is {}", 3 * MAX_TRIANGLES).into());
+        if count > MAX_VERTICES {
+            return Err(format!("accessor {index} has {count} elements; the limit is {MAX_VERTICES}").into());
         }
+        let wanted = wanted.start.min(count)..wanted.end.min(count);
+        let spent =
+            (wanted.len() + accessor.sparse.as_ref().map_or(0, |sparse| sparse.count.0.min(1 << 40) as usize)) * width;
+        let left = self.allowance.get().checked_sub(spent);
+        self.allowance
+            .set(left.ok_or_else(|| format!("accessor {index} has far more elements than the file's data can hold"))?);
         let mut values = match accessor.buffer_view {
-            Some(view) => self.run(view, accessor.byte_offset.unwrap_or_default().0, count, layout, &convert)?,
-            None => vec![T::default(); count * width],
+            Some(view) => {
+                let offset = accessor.byte_offset.unwrap_or_default().0;
+                // Its last element, so that a count that is too high shows whichever part is read.
+                self.run(view, offset, count.saturating_sub(1)..count, layout, &convert)?;
+                self.run(view, offset, wanted.clone(), layout, &convert)?
+            }
+            None => vec![T::default(); wanted.len() * width],
         };
         if let Some(sparse) = &accessor.sparse {
-            let (count, index_layout) = (
-                sparse.count.0 as usize,
-                Layout { component: valid(sparse.indices.component_type, "component type")?.0, width: 1 },
-            );
+            let (indices, changed) = (&sparse.indices, 0..sparse.count.0 as usize);
+            let index_layout = Layout { component: valid(indices.component_type, "component type")?.0, width: 1 };
             let places =
-                self.run(sparse.indices.buffer_view, sparse.indices.byte_offset.0, count, index_layout, |place| {
+                self.run(indices.buffer_view, indices.byte_offset.0, changed.clone(), index_layout, |place| {
                     place as usize
                 })?;
-            let changes = self.run(sparse.values.buffer_view, sparse.values.byte_offset.0, count, layout, &convert)?;
+            let changes =
+                self.run(sparse.values.buffer_view, sparse.values.byte_offset.0, changed, layout, &convert)?;
             for (place, change) in places.into_iter().zip(changes.chunks(width)) {
-                values
-                    .chunks_mut(width)
-                    .nth(place)
-                    .ok_or(format!("accessor {index} has a sparse index out of range"))?
-                    .copy_from_slice(change);
+                if place >= count {
+                    return Err(format!("accessor {index} has a sparse index out of range").into());
+                } else if wanted.contains(&place) {
+                    values[(place - wanted.start) * width..][..width].copy_from_slice(change);
+                }
             }
         }
         Ok(Numbers { width, values })
     }
 
-    /// `count` elements from `offset` in a view.
+    /// Some of the elements that start at `offset` in a view.
     fn run<T>(
         &self,
         view: Index<View>,
         offset: u64,
-        count: usize,
+        wanted: Range<usize>,
         layout: Layout,
         convert: impl Fn(f64) -> T,
     ) -> Result<Vec<T>, Fault> {
         let size = layout.component.size() * layout.width;
         let stride = self.get(view, "buffer view")?.byte_stride.map_or(size, |stride| stride.0.max(size));
-        let length = count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(size));
+        let length = wanted.end.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(size));
         let bytes = self.view(view)?.get(offset as usize..).and_then(|rest| rest.get(..length));
         let bytes = bytes.ok_or_else(|| format!("an accessor reaches past the end of buffer view {view}"))?;
         let number = |bytes: &[u8]| match layout.component {
@@ -115,6 +132,7 @@ impl Document<'_> {
         };
         Ok(bytes
             .chunks(stride)
+            .skip(wanted.start)
             .flat_map(|element| element[..size].chunks(layout.component.size()))
             .map(number)
             .map(convert)

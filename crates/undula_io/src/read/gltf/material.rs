@@ -1,20 +1,22 @@
-//! Materials, read as plain JSON, because the `gltf` crate's fields for extensions come and go with its features.
+//! Materials and their pictures.
 
 use ::gltf::json::{Image, Index};
 use glam::{Affine2, Vec2, Vec3};
 use serde_json::Value;
 use undula::param::Rgba;
 
-use super::Document;
+use super::document::{file_name, inline_data};
+use super::{Document, glossy};
 use crate::Error;
-use crate::error::Fault;
 use crate::model::{Alpha, Material, Picture, Texture, Wrap};
+use crate::read::Notes;
 
 /// glTF's number for sampling without a filter.
 const NEAREST: u64 = 9728;
+const TRANSFORM: &str = "KHR_texture_transform";
 
 fn number(value: &Value, default: f32) -> f32 {
-    value.as_f64().map_or(default, |number| number as f32)
+    value.as_f64().map(|number| number as f32).filter(|number| number.is_finite()).unwrap_or(default)
 }
 
 fn numbers<const N: usize>(value: &Value, default: f32) -> [f32; N] {
@@ -22,23 +24,30 @@ fn numbers<const N: usize>(value: &Value, default: f32) -> [f32; N] {
 }
 
 impl Document<'_> {
-    pub(super) fn materials(&self, warnings: &mut Vec<Error>) -> Vec<Material> {
-        let picture = |(i, image)| {
-            self.picture(i, image)
-                .map_err(|cause| warnings.push(Error::in_file(self.path, format!("image {i}: {cause}"))))
-                .ok()
-        };
-        let pictures: Vec<Option<Picture>> = self.root.images.iter().enumerate().map(picture).collect();
-        self.root.materials.iter().map(|source| self.material(&serde_json::json!(source), &pictures)).collect()
+    pub(super) fn materials(&self, notes: &mut Notes) -> Vec<Material> {
+        let mut pictures = vec![None; self.root.images.len()];
+        // Only those that textures name: a file may hold a second copy of each, in a format that is not read.
+        for index in self.root.textures.iter().map(|texture| texture.source.value()) {
+            if let Some(unread @ None) = pictures.get_mut(index) {
+                *unread = Some(self.picture(index, &self.root.images[index], notes));
+            }
+        }
+        let pictures: Vec<Option<Picture>> = pictures.into_iter().map(Option::flatten).collect();
+        self.materials.iter().map(|source| self.material(source, &pictures)).collect()
     }
 
-    fn picture(&self, index: usize, image: &Image) -> Result<Picture, Fault> {
+    fn picture(&self, index: usize, image: &Image, notes: &mut Notes) -> Option<Picture> {
         let bytes = match (image.buffer_view, &image.uri) {
-            (Some(view), _) => self.view(view)?.to_vec(),
-            (None, Some(uri)) => self.fetch(uri)?,
-            (None, None) => return Err("it has no data".into()),
+            (Some(view), _) => self.view(view).map(<[u8]>::to_vec),
+            (None, Some(uri)) => match inline_data(uri) {
+                Some(bytes) => bytes,
+                None => return notes.picture(self.path, &file_name(self.path, uri)),
+            },
+            (None, None) => Err("it has no data".into()),
         };
-        Ok(Picture::from_bytes(format!("{}: image {index}", self.path.display()), bytes))
+        let name = format!("{}: image {index}", self.path.display());
+        let picture = bytes.map_err(|cause| Error::at(&name, cause)).and_then(|bytes| Picture::from_bytes(name, bytes));
+        picture.map_err(|error| notes.warnings.push(error)).ok()
     }
 
     fn material(&self, source: &Value, pictures: &[Option<Picture>]) -> Material {
@@ -48,14 +57,15 @@ impl Document<'_> {
             Some(glossy) => (&glossy["diffuseFactor"], &glossy["diffuseTexture"]),
             None => (&pbr["baseColorFactor"], &pbr["baseColorTexture"]),
         };
-        let moved = &color_texture["extensions"]["KHR_texture_transform"];
+        let infos =
+            [color_texture, &source["normalTexture"], &pbr["metallicRoughnessTexture"], &source["emissiveTexture"]];
+        let moved = &infos.into_iter().find(|info| info.is_object()).unwrap_or(color_texture)["extensions"][TRANSFORM];
         let texture = |info: &Value| self.texture(info, pictures);
-        Material {
+        let mut material = Material {
             color: Rgba(numbers(color, 1.0)),
             texture: texture(color_texture),
-            metallic: glossy.map_or(number(&pbr["metallicFactor"], 1.0), |_| 0.0),
-            roughness: glossy
-                .map_or(number(&pbr["roughnessFactor"], 1.0), |glossy| 1.0 - number(&glossy["glossinessFactor"], 1.0)),
+            metallic: number(&pbr["metallicFactor"], 1.0).clamp(0.0, 1.0),
+            roughness: number(&pbr["roughnessFactor"], 1.0).clamp(0.0, 1.0),
             metallic_roughness: texture(&pbr["metallicRoughnessTexture"]),
             normal_map: texture(&source["normalTexture"]),
             occlusion: texture(&source["occlusionTexture"]),
@@ -74,7 +84,21 @@ impl Document<'_> {
             },
             double_sided: source["doubleSided"] == true,
             unlit: extensions.get("KHR_materials_unlit").is_some(),
+        };
+        if let Some(glossy) = glossy {
+            let gloss =
+                Vec3::from(numbers(&glossy["specularFactor"], 1.0)).extend(number(&glossy["glossinessFactor"], 1.0));
+            material.metallic_roughness = None;
+            glossy::convert(&mut material, gloss.saturate(), texture(&glossy["specularGlossinessTexture"]));
         }
+        // What lets light through is shown as see-through, without refraction.
+        let clear = number(&extensions["KHR_materials_transmission"]["transmissionFactor"], 0.0).min(1.0)
+            * (1.0 - material.metallic);
+        if clear > 0.0 {
+            (material.color, material.alpha) =
+                (material.color.with_alpha(material.color.0[3] * (1.0 - 0.75 * clear)), Alpha::Blend);
+        }
+        material
     }
 
     fn texture(&self, info: &Value, pictures: &[Option<Picture>]) -> Option<Texture> {
@@ -87,7 +111,7 @@ impl Document<'_> {
             picture: pictures.get(texture.source.value())?.clone()?,
             wrap: [wrap("wrapS"), wrap("wrapT")],
             nearest: sampler["magFilter"] == NEAREST,
-            second_uvs: info["texCoord"] == 1,
+            second_uvs: info["extensions"][TRANSFORM].get("texCoord").unwrap_or(&info["texCoord"]) == 1,
         })
     }
 }

@@ -14,36 +14,48 @@ use crate::error::Fault;
 
 pub(super) const DRACO: &str = "KHR_draco_mesh_compression";
 
-/// Elements of four numbers; what the source lacks comes from (0, 0, 0, 1).
-fn padded(numbers: &Numbers) -> impl Iterator<Item = Vec4> {
-    numbers
-        .values
-        .chunks(numbers.width)
-        .map(|element| Vec4::from_array(std::array::from_fn(|i| element.get(i).copied().unwrap_or(Vec4::W[i]))))
+pub(super) fn has_surface(primitive: &Primitive) -> bool {
+    let is_thin =
+        matches!(primitive.mode, Checked::Valid(Mode::Points | Mode::Lines | Mode::LineLoop | Mode::LineStrip));
+    !is_thin && primitive.attributes.contains_key(&Checked::Valid(Semantic::Positions))
 }
 
 impl Document<'_> {
-    /// Points and lines give a mesh with no triangles.
+    /// A primitive that [has a surface](has_surface).
     pub(super) fn primitive(&self, primitive: &Primitive) -> Result<Mesh, Fault> {
         let extension = primitive.extensions.as_ref().and_then(|extensions| extensions.others.get(DRACO));
         let draco = extension.map(|extension| self.decode_draco(extension)).transpose()?;
+        let stated = self.get(primitive.attributes[&Checked::Valid(Semantic::Positions)], "accessor")?;
+        let (indices, used) = match (&draco, primitive.indices) {
+            (Some(mesh), _) => (Some(mesh.faces().as_flattened().iter().map(|point| point.0).collect()), 0..usize::MAX),
+            (None, Some(indices)) => {
+                let mut indices = self.indices(indices)?;
+                let (first, last) =
+                    (indices.iter().copied().min().unwrap_or(0), indices.iter().copied().max().unwrap_or(0));
+                if u64::from(last) >= stated.count.0 {
+                    return Err(undula::Error::IndexOutOfRange { index: last, count: stated.count.0 as usize }.into());
+                }
+                // Many primitives may share one long list of vertices, of which each uses a stretch.
+                indices.iter_mut().for_each(|index| *index -= first);
+                (Some(indices), first as usize..last as usize + 1)
+            }
+            (None, None) => (None, 0..usize::MAX),
+        };
+        if draco.is_none() && stated.buffer_view.is_none() && stated.sparse.is_none() {
+            return Err(format!("its {} positions have no data", stated.count.0).into());
+        }
         let attribute = |semantic: Semantic| -> Result<Vec<Vec4>, Fault> {
             let id = extension.and_then(|extension| extension["attributes"][semantic.to_string()].as_u64());
             let Some(&accessor) = primitive.attributes.get(&Checked::Valid(semantic)) else { return Ok(Vec::new()) };
             let numbers = match draco.as_ref().zip(id) {
                 Some((mesh, id)) => self.draco_attribute(mesh, id as u32, accessor)?,
-                None => self.numbers(accessor)?,
+                None => self.numbers_in(accessor, used.clone())?,
             };
-            Ok(padded(&numbers).collect())
+            Ok(numbers.padded().collect())
         };
         let offsets = |accessor: Option<Index<Accessor>>| -> Result<Vec<Vec3>, Fault> {
-            Ok(accessor
-                .map(|accessor| self.numbers(accessor))
-                .transpose()?
-                .iter()
-                .flat_map(padded)
-                .map(Vec4::truncate)
-                .collect())
+            let numbers = accessor.map(|accessor| self.numbers_in(accessor, used.clone())).transpose()?;
+            Ok(numbers.iter().flat_map(Numbers::padded).map(Vec4::truncate).collect())
         };
         let morph = |target: &::gltf::json::mesh::MorphTarget| {
             Ok(Morph {
@@ -53,19 +65,15 @@ impl Document<'_> {
             })
         };
         let influence = |(joints, weights): (Vec4, Vec4)| {
+            let weights = weights.max(Vec4::ZERO);
             let total = weights.element_sum();
             Influence {
                 joints: joints.as_u16vec4().into(),
-                weights: if total > 0.0 { weights / total } else { Vec4::X }.into(),
+                weights: if total.is_normal() { weights / total } else { Vec4::X }.into(),
             }
         };
         let positions: Vec<Vec3> = attribute(Semantic::Positions)?.into_iter().map(Vec4::truncate).collect();
-        let indices = match (&draco, primitive.indices) {
-            _ if positions.is_empty() => Vec::new(),
-            (Some(mesh), _) => mesh.faces().as_flattened().iter().map(|point| point.0).collect(),
-            (None, Some(indices)) => self.indices(indices)?,
-            (None, None) => (0..positions.len() as u32).collect(),
-        };
+        let indices = indices.unwrap_or_else(|| (0..positions.len() as u32).collect());
         let uvs = |set| {
             Ok::<_, Fault>(attribute(Semantic::TexCoords(set))?.iter().map(|uv| uv.truncate().truncate()).collect())
         };
@@ -116,7 +124,7 @@ fn triangles(indices: &[u32], mode: Mode) -> Vec<[u32; 3]> {
     match mode {
         Mode::Triangles => indices.as_chunks().0.to_vec(),
         Mode::TriangleStrip => undula::mesh::strip_triangles(indices).collect(),
-        Mode::TriangleFan => indices.windows(2).skip(1).map(|edge| [indices[0], edge[0], edge[1]]).collect(),
+        Mode::TriangleFan => undula::mesh::fan_triangles(indices).collect(),
         Mode::Points | Mode::Lines | Mode::LineLoop | Mode::LineStrip => Vec::new(),
     }
 }
