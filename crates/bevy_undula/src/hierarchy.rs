@@ -1,5 +1,6 @@
 //! Objects of many parts: an entity and its descendants.
 
+use bevy::ecs::query::QueryFilter;
 use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
@@ -8,14 +9,15 @@ use undula::liquid::{Glass, Liquid};
 use crate::{Effects, NoEffects};
 
 #[derive(SystemParam)]
-pub(crate) struct Hierarchy<'w, 's> {
+pub(crate) struct Hierarchy<'w, 's, F: QueryFilter + 'static = ()> {
     parents: Query<'w, 's, &'static ChildOf>,
     children: Query<'w, 's, &'static Children>,
-    transforms: Query<'w, 's, &'static Transform>,
-    visibilities: Query<'w, 's, &'static Visibility>,
+    transforms: Query<'w, 's, &'static Transform, F>,
+    globals: Query<'w, 's, &'static GlobalTransform>,
+    visibilities: Query<'w, 's, &'static Visibility, F>,
 }
 
-impl Hierarchy<'_, '_> {
+impl<F: QueryFilter> Hierarchy<'_, '_, F> {
     /// The entity, then its parent, and so on.
     pub(crate) fn lineage(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         std::iter::successors(Some(entity), |&entity| self.parents.get(entity).ok().map(ChildOf::parent))
@@ -38,6 +40,25 @@ impl Hierarchy<'_, '_> {
         members
     }
 
+    /// Where an entity will be once transforms are propagated; for one that the filter hides, where it was.
+    pub(crate) fn world_from(&self, entity: Entity) -> Option<Affine3A> {
+        let mut so_far = Affine3A::IDENTITY;
+        for above in self.lineage(entity) {
+            match self.transforms.get(above) {
+                Ok(local) => so_far = local.compute_affine() * so_far,
+                Err(_) => {
+                    return self
+                        .globals
+                        .get(above)
+                        .map(|global| global.affine() * so_far)
+                        .ok()
+                        .or((above != entity).then_some(so_far));
+                }
+            }
+        }
+        Some(so_far)
+    }
+
     /// Multiplied out rather than divided back from the world, so it is exact far away and at zero scale.
     pub(crate) fn root_from(&self, entity: Entity, root: Entity) -> Affine3A {
         let below_root = self.lineage(entity).take_while(|&entity| entity != root);
@@ -51,13 +72,13 @@ type IsVessel = Or<(With<Liquid>, With<Glass>)>;
 
 /// Which entity a mesh belongs to: the nearest at or above it with effects, liquid, glass or [`NoEffects`].
 #[derive(SystemParam)]
-pub(crate) struct Ownership<'w, 's> {
-    pub(crate) hierarchy: Hierarchy<'w, 's>,
+pub(crate) struct Ownership<'w, 's, F: QueryFilter + 'static = ()> {
+    pub(crate) hierarchy: Hierarchy<'w, 's, F>,
     vessels: Query<'w, 's, (), IsVessel>,
     others: Query<'w, 's, (), IsOther>,
 }
 
-impl Ownership<'_, '_> {
+impl<F: QueryFilter> Ownership<'_, '_, F> {
     pub(crate) fn is_vessel(&self, entity: Entity) -> bool {
         self.vessels.contains(entity)
     }

@@ -15,8 +15,12 @@
 //! }
 //! ```
 
+#[cfg(feature = "animation")]
+mod animation;
 mod assets;
 mod effects;
+#[cfg(feature = "files")]
+pub mod files;
 pub mod headless;
 mod hierarchy;
 mod liquid;
@@ -24,6 +28,7 @@ mod maps;
 pub mod meshes;
 mod mirror;
 mod problem;
+mod query;
 mod render;
 
 use bevy::asset::AssetEventSystems;
@@ -31,11 +36,14 @@ use bevy::camera::visibility::VisibilitySystems;
 use bevy::light::SimulationLightSystems;
 use bevy::prelude::*;
 
+#[cfg(feature = "animation")]
+pub use animation::AnimatedParam;
 pub use effects::{EffectClock, EffectSource, Effects, NoEffects, follow};
 pub use liquid::{LiquidGravity, LiquidState, Spill};
 pub use maps::image_map;
 pub use mirror::{MAX_MIRROR_PLANES, MirrorHelper, MirrorLayers};
 pub use problem::{Cause, Problem};
+pub use query::{DrawnShape, NoShape, Surfaces};
 pub use undula;
 pub use undula::liquid::{Glass, Liquid};
 pub use undula::mirror::Mirror;
@@ -50,9 +58,13 @@ pub mod prelude {
     pub use undula::mirror::Mirror;
     pub use undula::param::{Mover, Ramp, Rgba};
 
+    #[cfg(feature = "animation")]
+    pub use crate::AnimatedParam;
+    #[cfg(feature = "files")]
+    pub use crate::files::{EffectsFile, EffectsFrom, RegisterEffect, SceneFile, SceneFrom};
     pub use crate::{
-        EffectClock, Effects, LiquidGravity, LiquidState, MirrorLayers, NoEffects, Spill, UndulaPlugin, follow,
-        image_map,
+        EffectClock, Effects, LiquidGravity, LiquidState, MirrorLayers, NoEffects, Spill, Surfaces, UndulaPlugin,
+        follow, image_map,
     };
 }
 
@@ -87,6 +99,16 @@ impl Plugin for UndulaPlugin {
                 ),
             )
             .add_systems(First, problem::reset_loading)
-            .add_plugins((render::plugin, meshes::plugin, effects::plugin, liquid::plugin, mirror::plugin));
+            .add_plugins((
+                render::plugin,
+                meshes::plugin,
+                effects::plugin,
+                liquid::plugin,
+                mirror::plugin,
+                query::plugin,
+            ))
+            .register_type::<(Effects, EffectClock, NoEffects, Liquid, Glass, Mirror, MirrorLayers, LiquidGravity)>();
+        #[cfg(feature = "files")]
+        app.add_plugins(files::plugin);
     }
 }

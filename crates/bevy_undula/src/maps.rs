@@ -23,11 +23,16 @@ pub(crate) fn pixels<'a>(
     images: &Assets<Image>,
     reporter: &Reporter,
 ) -> Result<&'a Pixels, Blocked> {
-    if let (None, Some(handle)) = (map.pixels(), map.source::<Handle<Image>>()) {
-        let image = images.get(handle).ok_or_else(|| reporter.missing(entity, handle))?;
-        map.fill(read(image).ok_or(Blocked::By(entity, Cause::MapUnreadable))?);
+    let missing = || map.source::<Handle<Image>>().map_or(Blocked::Loading, |handle| reporter.missing(entity, handle));
+    filled(map, images).map_err(|cause| Blocked::By(entity, cause))?.ok_or_else(missing)
+}
+
+/// The same; `None` while its image is not there.
+pub(crate) fn filled<'a>(map: &'a Map, images: &Assets<Image>) -> Result<Option<&'a Pixels>, Cause> {
+    if let (None, Some(image)) = (map.pixels(), map.source::<Handle<Image>>().and_then(|handle| images.get(handle))) {
+        map.fill(read(image).ok_or(Cause::MapUnreadable)?);
     }
-    map.pixels().ok_or(Blocked::Loading)
+    Ok(map.pixels())
 }
 
 fn read(image: &Image) -> Option<Pixels> {

@@ -2,6 +2,7 @@ use glam::{Affine3A, Vec3};
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
 pub struct Bounds {
     /// The lowest corner.
     pub min: Vec3,
@@ -54,6 +55,15 @@ impl Bounds {
     /// Its longest side once transformed. Turning it changes nothing.
     pub fn size_after(self, transform: Affine3A) -> f32 {
         (0..3).map(|axis| transform.matrix3.col(axis).length() * self.extent()[axis]).fold(0.0, f32::max)
+    }
+
+    /// The `cells`³ equal boxes that fill it.
+    pub fn split(self, cells: u32) -> impl Iterator<Item = Bounds> {
+        let step = self.extent() / cells as f32;
+        (0..cells.pow(3)).map(move |i| {
+            let min = self.min + step * glam::UVec3::new(i % cells, i / cells % cells, i / cells / cells).as_vec3();
+            Bounds { min, max: min + step }
+        })
     }
 
     /// Its eight corners.

@@ -1,6 +1,6 @@
 use std::f64::consts::TAU;
 
-/// An object's time, and the phases of its effects.
+/// An object's time, the phases of its effects, and the state of their springs.
 ///
 /// Phases are added up rather than multiplied out, so a change of speed never jumps. They are kept
 /// in `f64` and wrapped, so the thirtieth day is as smooth as the first second.
@@ -8,6 +8,7 @@ use std::f64::consts::TAU;
 pub struct Clock {
     time: f64,
     phases: Vec<Phase>,
+    springs: Vec<Spring>,
 }
 
 #[derive(Clone, Debug)]
@@ -18,10 +19,26 @@ struct Phase {
     time: f64,
 }
 
+#[derive(Clone, Debug, Default)]
+struct Spring {
+    key: u64,
+    time: f64,
+    target: f32,
+    /// The target's, over the last step.
+    velocity: Option<f32>,
+    /// How far the mass is from the target, and how fast that changes.
+    state: (f32, f32),
+}
+
 impl Clock {
     /// A clock that has run for `time` seconds at the effects' present speeds.
     pub fn at(time: f64) -> Self {
-        Clock { time, phases: Vec::new() }
+        Clock { time, ..Clock::default() }
+    }
+
+    /// Forgets how the speeds have changed, as [`at`](Self::at) would, but keeps the springs as they are.
+    pub fn reset_phases(&mut self) {
+        self.phases.clear();
     }
 
     /// The seconds that it has run.
@@ -48,6 +65,33 @@ impl Clock {
                 phase.angle = phase.angle.rem_euclid(TAU);
             }
         }
+    }
+
+    /// Brings a spring up to date, and returns how far its mass is from `target`.
+    pub(crate) fn lag(&mut self, key: u64, [target, hertz, damping, limit]: [f32; 4]) -> f32 {
+        let index = self.springs.iter().position(|spring| spring.key == key).unwrap_or_else(|| {
+            self.springs.push(Spring { key, time: self.time, target, ..Spring::default() });
+            self.springs.len() - 1
+        });
+        let spring = &mut self.springs[index];
+        let seconds = (self.time - std::mem::replace(&mut spring.time, self.time)) as f32;
+        let moved = target - std::mem::replace(&mut spring.target, target);
+        if seconds <= 0.0 {
+            // Moved while time stood still: no speed explains that.
+            spring.velocity = spring.velocity.filter(|_| moved == 0.0);
+            return spring.state.0;
+        }
+        let (natural, damping) = (hertz.max(1e-3) * TAU as f32, damping.clamp(0.0, 0.999));
+        // The path runs straight between frames, so all its acceleration is a kick at the last one.
+        let kick = spring.velocity.replace(moved / seconds).map_or(0.0, |before| moved / seconds - before);
+        let fastest = natural * limit.abs();
+        let kicked = (spring.state.0, (spring.state.1 - kick).max(-fastest).min(fastest));
+        let frequency = natural * (1.0 - damping * damping).sqrt();
+        spring.state = crate::oscillator::ring(kicked, frequency, natural * damping, seconds);
+        if !(1e-6 * fastest..f32::INFINITY).contains(&(spring.state.0.abs() * natural + spring.state.1.abs())) {
+            spring.state = (0.0, 0.0);
+        }
+        spring.state.0
     }
 
     pub(crate) fn phase(&self, key: u64) -> f32 {

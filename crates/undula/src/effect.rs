@@ -5,7 +5,8 @@ use std::fmt::Debug;
 
 use crate::expr::Scalar;
 use crate::param::{Mover, ParamError, ParamInfo, Survey, Value};
-use crate::program::{Pixel, Vertex};
+use crate::program::{Pixel, Spot, Vertex};
+use crate::reflect::Reflected;
 
 crate::choice! {
     /// The coordinates that an effect works in.
@@ -22,9 +23,9 @@ crate::choice! {
 pub enum Kind {
     /// Moves vertices.
     Deform,
-    /// Changes colour.
+    /// Changes colour, or hides pixels.
     Color,
-    /// Hides part of the mesh.
+    /// Limits the effect before it to part of the mesh.
     Mask,
     /// Draws the mesh as something else, and is no part of a stack's shader.
     Material,
@@ -85,7 +86,7 @@ pub enum Blending {
     Always,
 }
 
-/// The maths of an effect. Both functions run once per stack shape, to record a formula.
+/// The maths of an effect. Its functions run once per stack shape, to record a formula.
 ///
 /// Write the effect at full strength: the stack fades its movement and colour by `strength`.
 pub trait Effect: Params {
@@ -95,9 +96,19 @@ pub trait Effect: Params {
     /// Colours or discards a point on the surface.
     fn shade(_params: &Self::Traced, _pixel: &mut Pixel) {}
 
+    /// For a [`Kind::Mask`]: how much of the masked effect acts here, from 0 to 1.
+    fn weight(_params: &Self::Traced, _spot: &mut Spot) -> Scalar {
+        Scalar::ONE
+    }
+
     /// What it asks of the material.
     fn needs(&self) -> Needs {
         Needs::default()
+    }
+
+    /// Finds parameters that are each within their limits, but do not fit together.
+    fn check(&self) -> Result<(), ParamError> {
+        Ok(())
     }
 }
 
@@ -120,7 +131,7 @@ pub trait Fields: Any + Debug + Send + Sync {
     /// The value of a parameter.
     fn get(&self, name: &str) -> Option<Value>;
     /// Sets a parameter, if the value is within its limits.
-    fn set(&mut self, name: &str, value: Value) -> Result<(), ParamError>;
+    fn assign(&mut self, name: &str, value: Value) -> Result<(), ParamError>;
 
     /// Finds the first parameter that is outside its limits.
     fn validate(&self) -> Result<(), crate::Error> {
@@ -140,6 +151,10 @@ pub trait Fields: Any + Debug + Send + Sync {
     fn survey(&self, survey: &mut Survey);
     #[doc(hidden)]
     fn for_each_mover(&mut self, visit: &mut dyn FnMut(&mut Mover));
+    #[doc(hidden)]
+    fn reflected(&self) -> &Reflected;
+    #[doc(hidden)]
+    fn reflected_mut(&mut self) -> &mut Reflected;
 }
 
 /// Any [`Effect`], as a stack holds it.
@@ -148,6 +163,10 @@ pub trait AnyEffect: Fields {
     fn boxed(&self) -> Box<dyn AnyEffect>;
     /// What it asks of the material; nothing at strength 0.
     fn active_needs(&self) -> Needs;
+    /// What [`Effect::check`] finds.
+    fn check_together(&self) -> Result<(), ParamError> {
+        Ok(())
+    }
 
     #[doc(hidden)]
     fn traced(&self) -> (Box<dyn TracedEffect>, Scalar);
@@ -158,6 +177,7 @@ pub trait AnyEffect: Fields {
 pub trait TracedEffect {
     fn deform(&self, vertex: &mut Vertex);
     fn shade(&self, pixel: &mut Pixel);
+    fn weight(&self, spot: &mut Spot) -> Scalar;
 }
 
 struct Bound<E: Effect>(E::Traced);
@@ -169,6 +189,9 @@ impl<E: Effect> TracedEffect for Bound<E> {
     fn shade(&self, pixel: &mut Pixel) {
         E::shade(&self.0, pixel);
     }
+    fn weight(&self, spot: &mut Spot) -> Scalar {
+        E::weight(&self.0, spot)
+    }
 }
 
 impl<E: Effect> AnyEffect for E {
@@ -178,160 +201,25 @@ impl<E: Effect> AnyEffect for E {
     fn active_needs(&self) -> Needs {
         if self.strength_and_space().0 == 0.0 { Needs::default() } else { self.needs() }
     }
+    fn check_together(&self) -> Result<(), ParamError> {
+        self.check()
+    }
     fn traced(&self) -> (Box<dyn TracedEffect>, Scalar) {
         let (params, strength) = self.trace();
         (Box::new(Bound::<E>(params)), strength)
     }
 }
 
-/// Declares the parameters of a [`Kind::Material`], which has no formula. Its fields must include `strength`.
-macro_rules! material {
-    ($(#[doc = $doc:literal])* pub struct $Name:ident as $name:literal, faded by $strength:ident { $($fields:tt)* }) => {
-        $crate::effect! {
-            @declare $(#[doc = $doc])* [#[cfg_attr(feature = "bevy", derive(bevy_ecs::component::Component))]]
-            pub $Name $name Material $strength [] { $($fields)* }
-        }
-
-        impl $crate::AnyEffect for $Name {
-            fn boxed(&self) -> Box<dyn $crate::AnyEffect> {
-                Box::new(self.clone())
-            }
-            fn active_needs(&self) -> $crate::Needs {
-                $crate::Needs::default()
-            }
-            fn traced(&self) -> (Box<dyn $crate::effect::TracedEffect>, $crate::expr::Scalar) {
-                (Box::new(()), $crate::Params::trace(self).1)
-            }
-        }
-    };
-}
-pub(crate) use material;
-
 impl TracedEffect for () {
     fn deform(&self, _: &mut Vertex) {}
     fn shade(&self, _: &mut Pixel) {}
+    fn weight(&self, _: &mut Spot) -> Scalar {
+        Scalar::ONE
+    }
 }
 
 impl Clone for Box<dyn AnyEffect> {
     fn clone(&self) -> Self {
         self.boxed()
     }
-}
-
-/// Declares an effect's parameters, each with its doc, type, default and limits.
-///
-/// The header gives the name in scene files, the [`Kind`] and the default [`Space`]. `strength` and
-/// `space` are added. After `=>` come calls to [`ParamInfo`]'s builder methods.
-///
-/// ```
-/// use undula::{Effect, Vertex, effect};
-///
-/// effect! {
-///     /// Leans the mesh along X.
-///     pub struct Lean as "lean", Deform in Object {
-///         /// Sideways shift for each unit of height.
-///         slope: f32 = 0.3 => range(-5.0, 5.0);
-///     }
-/// }
-///
-/// impl Effect for Lean {
-///     fn deform(lean: &Self::Traced, vertex: &mut Vertex) {
-///         vertex.position.x += lean.slope * vertex.position.y;
-///     }
-/// }
-/// ```
-#[macro_export]
-macro_rules! effect {
-    ($(#[doc = $doc:literal])* $vis:vis struct $Name:ident as $name:literal, $kind:ident in $space:ident { $($fields:tt)* }) => {
-        $crate::effect! { @declare $(#[doc = $doc])* [] $vis $Name $name $kind strength [space] {
-            $($fields)*
-            /// How much of the effect is applied. At 0 it changes nothing.
-            strength: f32 = 1.0 => min(0.0);
-            /// Whether positions, directions and lengths are the object's or the world's.
-            space: $crate::Space = $crate::Space::$space;
-        } }
-    };
-    (@declare $(#[doc = $doc:literal])* [$($attribute:tt)*] $vis:vis $Name:ident $name:literal $kind:ident $strength:ident [$($space:ident)?] {
-        $($(#[doc = $field_doc:literal])* $field:ident: $Type:ty = $default:expr $(=> $($method:ident($($argument:expr),*)).+)?;)*
-    }) => {
-        $(#[doc = $doc])*
-        #[derive(Clone, Debug, PartialEq)]
-        $($attribute)*
-        $vis struct $Name {
-            $($(#[doc = $field_doc])* pub $field: $Type,)*
-        }
-
-        impl Default for $Name {
-            fn default() -> Self {
-                Self { $($field: $default,)* }
-            }
-        }
-
-        const _: () = {
-            use $crate::param::{Mover, Param, ParamError, ParamInfo, Survey, Value};
-
-            #[doc(hidden)]
-            pub struct Traced {
-                $(pub $field: <$Type as Param>::Traced,)*
-            }
-
-            impl $crate::Params for $Name {
-                type Traced = Traced;
-
-                fn describe() -> &'static $crate::EffectInfo {
-                    static INFO: std::sync::LazyLock<$crate::EffectInfo> = std::sync::LazyLock::new(|| $crate::EffectInfo {
-                        name: $name,
-                        kind: $crate::Kind::$kind,
-                        doc: concat!($($doc),*).trim().to_owned(),
-                        params: vec![$(
-                            ParamInfo::new::<$Type>(stringify!($field), concat!($($field_doc),*), $default)
-                                $($(.$method($($argument),*))+)?
-                        ),*],
-                        create: || Box::new($Name::default()),
-                    });
-                    &INFO
-                }
-
-                fn trace(&self) -> (Traced, $crate::expr::Scalar) {
-                    let traced = Traced { $($field: self.$field.trace(),)* };
-                    let strength = traced.$strength;
-                    (traced, strength)
-                }
-            }
-
-            impl $crate::Fields for $Name {
-                fn info(&self) -> &'static $crate::EffectInfo {
-                    <Self as $crate::Params>::describe()
-                }
-                fn get(&self, name: &str) -> Option<Value> {
-                    match name {
-                        $(stringify!($field) => Some(self.$field.to_value()),)*
-                        _ => None,
-                    }
-                }
-                fn set(&mut self, name: &str, value: Value) -> Result<(), ParamError> {
-                    let param = self.info().param(name)?;
-                    param.check(&value)?;
-                    match name {
-                        $(stringify!($field) => self.$field = Param::from_value(value).ok_or_else(|| param.invalid())?,)*
-                        _ => {}
-                    }
-                    Ok(())
-                }
-                fn strength_and_space(&self) -> (f32, $crate::Space) {
-                    (self.$strength, [$(self.$space,)? $crate::Space::Object][0])
-                }
-                fn write(&self, numbers: &mut Vec<f32>) {
-                    $(self.$field.write(numbers);)*
-                }
-                fn survey(&self, survey: &mut Survey) {
-                    survey.note(std::any::TypeId::of::<Self>());
-                    $(self.$field.survey(survey);)*
-                }
-                fn for_each_mover(&mut self, visit: &mut dyn FnMut(&mut Mover)) {
-                    $(self.$field.movers_mut().iter_mut().for_each(&mut *visit);)*
-                }
-            }
-        };
-    };
 }

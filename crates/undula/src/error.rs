@@ -30,6 +30,12 @@ pub enum Error {
     /// A map cannot be laid on the mesh.
     #[error("an effect has a map, but the mesh has no UVs; unwrap the mesh or leave the map unset")]
     NoUvs,
+    /// A mask cannot be read from the mesh.
+    #[error("a mask reads vertex colours, but the mesh has none; paint them or use another mask")]
+    NoColors,
+    /// The stack starts with a mask.
+    #[error("`{0}` limits the effect before it, but there is none; put it after an effect")]
+    LoneMask(&'static str),
     /// A triangle names a vertex that does not exist.
     #[error("a triangle uses vertex {index}, but there are only {count} vertices")]
     IndexOutOfRange {

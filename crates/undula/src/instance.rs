@@ -2,7 +2,10 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Mat3A, Vec3};
 
+use crate::graph::interval::Interval;
+use crate::mesh::Field;
 use crate::param::Map;
+use crate::program::{FieldSource, Scope};
 use crate::{Bounds, Clock, Error, Mount, Program, Stack};
 
 /// Where a mesh is: in its object, and with the object in the world.
@@ -73,12 +76,18 @@ pub struct Instance {
     program: Arc<Program>,
     pub(crate) values: Vec<f32>,
     pub(crate) maps: Vec<Map>,
+    placement: Placement,
 }
 
 impl Instance {
     /// An instance with no numbers yet: call [`update`](Self::update).
     pub fn new(program: Arc<Program>) -> Self {
-        Instance { values: program.hoisted.initial_values(), maps: Vec::new(), program }
+        Instance {
+            values: program.hoisted.initial_values(),
+            maps: Vec::new(),
+            placement: Placement::default(),
+            program,
+        }
     }
 
     /// Compiles `stack` for an unskinned mesh, and sets it to `time` seconds.
@@ -94,13 +103,19 @@ impl Instance {
         &self.program
     }
 
+    /// Where its last update put it.
+    pub fn placement(&self) -> &Placement {
+        &self.placement
+    }
+
     /// Takes new parameters and a new placement. After an error, its results mean nothing until an update succeeds.
     pub fn update(&mut self, stack: &Stack, placement: &Placement) -> Result<(), Error> {
         let survey = stack.survey();
         if survey.shape() != self.program.shape() {
             return Err(Error::ShapeChanged);
         }
-        self.maps = survey.maps;
+        stack.check_together()?;
+        (self.maps, self.placement) = (survey.maps, *placement);
         let first_input = self.program.hoisted.first_input();
         self.values.truncate(first_input);
         self.values.extend(placement.bounds.center().to_array());
@@ -124,7 +139,15 @@ impl Instance {
         for phase in &hoisted.phases {
             self.values[phase.slot] = clock.phase(phase.key);
         }
+        for spring in &hoisted.springs {
+            self.values[spring.slot] = clock.lag(spring.key, spring.inputs.map(|input| self.values[input]));
+        }
         hoisted.run_clocked(&mut self.values);
+    }
+
+    /// The speeds of its phases, in radians per second.
+    pub fn speeds(&self) -> impl Iterator<Item = f32> {
+        self.program.hoisted.phases.iter().map(|phase| self.values[phase.speed])
     }
 
     /// Fills in the rows that the WGSL reads: [`Wgsl::rows`](crate::Wgsl::rows) of them.
@@ -136,13 +159,34 @@ impl Instance {
 
     /// How far vertices that rest inside `rest`, in the object's space, can move. It does not depend on the clock.
     pub fn reach(&self, rest: Bounds) -> Reach {
-        let [object, world] = self.program.reach.run(&self.values, rest);
-        Reach { object, world }
+        self.reach_in(Scope::Coarse, rest)
     }
 
-    /// The maps that its [`Surface`](crate::mesh::Surface) must be made with.
-    pub fn vertex_maps(&self) -> Vec<Map> {
-        self.program.vertex_maps().iter().filter_map(|&map| self.maps.get(map).cloned()).collect()
+    /// A world box for the same vertices, which is tighter than their reach gives but takes some hundred times as long.
+    pub fn snug_bounds(&self, rest: Bounds) -> Bounds {
+        let reached = |cell| self.reach_in(Scope::Fine, cell).world_bounds(cell, self.placement.world_from_object);
+        Bounds::of_all(rest.split(8).map(reached))
+    }
+
+    pub(crate) fn reach_in(&self, scope: Scope, rest: Bounds) -> Reach {
+        let ranges = self.program.reach(scope).run(&self.values, rest);
+        let bounds = |[x, y, z]: [Interval; 3]| Bounds {
+            min: Vec3::new(x.low, y.low, z.low),
+            max: Vec3::new(x.high, y.high, z.high),
+        };
+        Reach { object: bounds([ranges[0], ranges[1], ranges[2]]), world: bounds([ranges[3], ranges[4], ranges[5]]) }
+    }
+
+    /// What its [`Surface`](crate::mesh::Surface) must be made with.
+    pub fn fields(&self) -> Vec<Field> {
+        let field = |source: &FieldSource| match *source {
+            FieldSource::Map(map) => self.maps.get(map).cloned().map(Field::Map),
+            FieldSource::Color(channel) => Some(Field::Color(channel)),
+            FieldSource::Exposure(ids) => {
+                Some(Field::exposure(ids.map(|id| self.values[self.program.hoisted.slot(id)]).into()))
+            }
+        };
+        self.program.outputs.fields.iter().filter_map(field).collect()
     }
 
     /// The longest edge that shows the effects well, as a share of the object's size. `None` if any mesh will do.

@@ -23,6 +23,7 @@
 mod bounds;
 mod clock;
 mod cpu;
+mod declare;
 mod effect;
 pub mod effects;
 mod error;
@@ -32,9 +33,13 @@ mod instance;
 pub mod liquid;
 pub mod mesh;
 pub mod mirror;
+mod oscillator;
 pub mod param;
 mod plane;
 mod program;
+pub mod query;
+#[doc(hidden)]
+pub mod reflect;
 mod stack;
 
 pub use bounds::Bounds;
@@ -45,5 +50,5 @@ pub use error::Error;
 pub use glam;
 pub use instance::{Instance, Placement, Reach};
 pub use plane::Plane;
-pub use program::{Mount, Object, Pixel, Program, Vertex, Wgsl};
+pub use program::{Mount, Object, Pixel, Program, Spot, Vertex, Wgsl};
 pub use stack::Stack;

@@ -1,10 +1,11 @@
 use std::any::Any;
 
 use crate::param::{Mover, Survey};
-use crate::{AnyEffect, Effect, Error, Needs};
+use crate::{AnyEffect, Effect, Error, Kind, Needs};
 
-/// Effects that are applied in order.
+/// Effects that are applied in order. Masks limit the effect that they follow.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
 pub struct Stack {
     /// The effects, first to last.
     pub effects: Vec<Box<dyn AnyEffect>>,
@@ -62,8 +63,20 @@ impl Stack {
         self.effects.iter_mut().for_each(|effect| effect.for_each_mover(&mut visit));
     }
 
-    /// Finds the first parameter that is outside its limits.
+    /// Finds the first parameter that is outside its limits, or a mask with nothing to limit.
     pub fn validate(&self) -> Result<(), Error> {
-        self.effects.iter().try_for_each(|effect| effect.validate())
+        self.effects.iter().try_for_each(|effect| effect.validate())?;
+        self.check_together()
+    }
+
+    /// The part of [`validate`](Self::validate) without which the stack means nothing.
+    pub(crate) fn check_together(&self) -> Result<(), Error> {
+        if let Some(mask) = self.effects.first().map(|first| first.info()).filter(|info| info.kind == Kind::Mask) {
+            return Err(Error::LoneMask(mask.name));
+        }
+        let check = |effect: &dyn AnyEffect| {
+            effect.check_together().map_err(|cause| Error::Param { effect: effect.info().name, cause })
+        };
+        self.effects.iter().try_for_each(|effect| check(effect.as_ref()))
     }
 }

@@ -332,3 +332,13 @@ fn an_interrupt_leaves_no_files() {
     assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
     assert_eq!((child.wait().unwrap().code(), desk.files()), (Some(1), 0));
 }
+
+#[test]
+fn the_reference_page_is_up_to_date_and_has_every_picture() {
+    let docs = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs");
+    let is_current = Desk::new().run("effects --markdown") == std::fs::read_to_string(docs.join("effects.md")).unwrap();
+    assert!(is_current, "docs/effects.md is stale: run scripts/reference");
+    for info in undula_io::scene::catalogue() {
+        assert!(docs.join(format!("pictures/{}.jpg", info.name)).is_file(), "run scripts/reference {}", info.name);
+    }
+}

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec4};
+use glam::Vec4;
+use undula::Blending;
 use undula::liquid::{Contents, Vessel};
-use undula::mesh::{Mesh, Surface};
+use undula::mesh::Mesh;
 use undula::param::Rgba;
-use undula::{Blending, Clock, Deformed, Instance, Mount, Placement, Program, Stack, Vertices};
+use undula::query::Probe;
 
-use crate::model::{Alpha, Material, Part, Pose};
-use crate::scene::{Object, Simulation};
+use crate::model::{Alpha, Material, Part};
+use crate::scene::{Prober, Simulation};
 use crate::{Error, Scene};
 
 /// Meshes in world space, with normals.
@@ -42,13 +43,9 @@ pub fn bake(scene: &Scene, time: f64, only: Option<&str>) -> Result<Bake, Error>
     let contents = Simulation::default().at(scene, time);
     for index in chosen {
         let object = &scene.objects[index];
-        let baker = Baker { object, stack: scene.stack(index, time), pose: object.pose(time), time };
         let (liquid, glass) = (object.liquid(time), object.glass(time));
-        let (mut parts, mut left_out) = if liquid.is_some() && glass.is_none() {
-            Default::default()
-        } else {
-            baker.bake().map_err(|cause| scene.error_in(index, cause))?
-        };
+        let (mut parts, mut left_out) =
+            if liquid.is_some() && glass.is_none() { Default::default() } else { solid_parts(scene, index, time)? };
         if let Some(glass) = glass.filter(|glass| glass.replaces_material()) {
             parts.iter_mut().for_each(|part| {
                 part.material =
@@ -87,116 +84,35 @@ fn liquid_parts(name: &str, vessel: &Vessel, contents: &Contents) -> impl Iterat
     [body, stream].into_iter().filter(|part| !part.mesh.triangles.is_empty())
 }
 
-struct Baker<'a> {
-    object: &'a Object,
-    stack: Stack,
-    pose: Pose,
-    time: f64,
-}
-
-impl Baker<'_> {
-    fn bake(&self) -> Result<(Vec<BakedPart>, Vec<&'static str>), undula::Error> {
-        let parts = &self.object.model.parts;
-        let mut programs = std::collections::HashMap::new();
-        let instances = parts.iter().map(|part| self.instance(part, &mut programs)).collect::<Result<Vec<_>, _>>()?;
-        let program = instances[0].program();
-        if program.reads_uvs() && parts.iter().any(|part| part.mesh.uvs.is_empty()) {
-            return Err(undula::Error::NoUvs);
-        }
-        let mut surfaces = if program.reads_surface() { self.surfaces(&instances[0])? } else { Vec::new() }.into_iter();
-        let baked = parts
-            .iter()
-            .zip(&instances)
-            .map(|(part, instance)| self.part(part, instance, surfaces.next()))
-            .collect::<Result<Vec<_>, _>>()?;
-        let losses = [
-            (program.discards(), "discarded pixels exactly; all triangles are kept"),
-            (program.glows(), "an effect's glow"),
-            (
-                program.shades() && baked.iter().any(|part| part.material.texture.is_some()),
-                "an effect's colours over a texture; the texture is kept",
-            ),
-        ];
-        Ok((baked, losses.into_iter().filter(|loss| loss.0).map(|loss| loss.1).collect()))
-    }
-
-    fn instance(
-        &self,
-        part: &Part,
-        programs: &mut std::collections::HashMap<Mount, Arc<Program>>,
-    ) -> Result<Instance, undula::Error> {
-        let placement = Placement {
-            bounds: self.object.bounds,
-            world_from_object: self.object.transform(self.time),
-            object_from_mesh: self.pose.transforms[part.node],
-        };
-        let mount = if part.skin.is_some() { Mount::Skinned } else { placement.rigid_mount() };
-        let mut instance = Instance::new(
-            programs.entry(mount).or_insert_with(|| Arc::new(Program::compile(&self.stack, mount))).clone(),
-        );
-        instance.update(&self.stack, &placement)?;
-        instance.tick(&mut Clock::at(self.time), 0.0);
-        Ok(instance)
-    }
-
-    /// Parts are joined where they touch at rest; skinned ones as they lie in their bind pose.
-    fn surfaces(&self, instance: &Instance) -> Result<Vec<Surface>, undula::Error> {
-        let (model, rest) = (&self.object.model, self.object.model.pose(None, 0.0));
-        let placed = |part: &Part| if part.skin.is_some() { Affine3A::IDENTITY } else { rest.transforms[part.node] };
-        let parts: Vec<_> = model
-            .parts
-            .iter()
-            .map(|part| undula::mesh::Part { mesh: &part.mesh, object_from_mesh: placed(part) })
-            .collect();
-        Surface::of_parts(&parts, &instance.vertex_maps())
-    }
-
-    fn part(&self, part: &Part, instance: &Instance, surface: Option<Surface>) -> Result<BakedPart, undula::Error> {
-        let (weights, world_from_object) = (&self.pose.nodes[part.node].weights, self.object.transform(self.time));
-        let mut rest = Mesh::clone(&part.mesh);
-        rest.apply_morphs(weights);
-        let surface = surface.map(|surface| surface.morphed(weights));
-        let skin: Vec<Affine3A> = self
-            .object
-            .model
-            .skin_matrices(part, &self.pose)
-            .into_iter()
-            .flatten()
-            .map(|matrix| world_from_object * matrix)
-            .collect();
-
-        let mut material = self.object.material(part, self.time);
-        let needs = self.stack.needs();
+/// An object's parts, and what they cannot carry.
+fn solid_parts(scene: &Scene, index: usize, time: f64) -> Result<(Vec<BakedPart>, Vec<&'static str>), Error> {
+    let (object, needs) = (&scene.objects[index], scene.stack(index, time).needs());
+    let probes = Prober::new(scene, index).at(time)?;
+    let program = probes[0].instance().program();
+    let baked = |(part, probe): (&Part, &Probe)| {
+        let mut material = object.material(part, time);
         material.double_sided |= needs.two_sided;
-        let bakes_colors = (instance.program().shades() || instance.program().discards()) && material.texture.is_none();
-        if bakes_colors {
-            // The effects see the material's colour, so the vertices take it over.
-            let color = Vec4::from(std::mem::replace(&mut material.color, Rgba::WHITE).0);
-            rest.colors.resize(rest.positions.len(), Vec4::ONE);
-            rest.colors.iter_mut().for_each(|vertex| *vertex *= color);
-        }
-
-        let (mut positions, mut normals, mut tangents, mut colors) =
-            (rest.positions.clone(), rest.normals.clone(), rest.tangents.clone(), rest.colors.clone());
-        let out = Deformed {
-            positions: &mut positions,
-            normals: Some(&mut normals),
-            tangents: (!tangents.is_empty()).then_some(&mut tangents),
-            colors: bakes_colors.then_some(&mut colors),
-        };
-        instance.deform(&Vertices { skin: &skin, surface: surface.as_ref(), ..rest.vertices() }, out)?;
-        if needs.blending != Blending::Never && colors.iter().any(|color| color.w < 1.0) {
+        let bakes_colors = (program.shades() || program.discards()) && material.texture.is_none();
+        // The effects see the material's colour, so the vertices take it over.
+        let color = bakes_colors.then(|| Vec4::from(std::mem::replace(&mut material.color, Rgba::WHITE).0));
+        let mesh = probe.tinted_mesh(color)?;
+        mesh.validate()?;
+        if needs.blending != Blending::Never && mesh.colors.iter().any(|color| color.w < 1.0) {
             material.alpha = Alpha::Blend;
-        } else if bakes_colors && instance.program().discards() && material.alpha == Alpha::Opaque {
+        } else if bakes_colors && program.discards() && material.alpha == Alpha::Opaque {
             material.alpha = Alpha::Mask(0.5);
         }
-        let mut mesh = Mesh { positions, normals, tangents, colors, influences: Vec::new(), ..rest };
-        mesh.validate()?;
-        if skin.first().copied().unwrap_or(world_from_object * self.pose.transforms[part.node]).matrix3.determinant()
-            < 0.0
-        {
-            mesh.flip_winding();
-        }
-        Ok(BakedPart { name: self.object.name.clone(), mesh, material, copied: part.copied.clone() })
-    }
+        Ok(BakedPart { name: object.name.clone(), mesh, material, copied: part.copied.clone() })
+    };
+    let parts: Result<Vec<_>, undula::Error> = object.model.parts.iter().zip(&probes).map(baked).collect();
+    let parts = parts.map_err(|cause| scene.error_in(index, cause))?;
+    let losses = [
+        (program.discards(), "discarded pixels exactly; all triangles are kept"),
+        (program.glows(), "an effect's glow"),
+        (
+            program.shades() && parts.iter().any(|part| part.material.texture.is_some()),
+            "an effect's colours over a texture; the texture is kept",
+        ),
+    ];
+    Ok((parts, losses.into_iter().filter(|loss| loss.0).map(|loss| loss.1).collect()))
 }

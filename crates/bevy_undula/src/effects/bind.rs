@@ -8,16 +8,16 @@ use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::mesh::MeshTag;
 use bevy::prelude::*;
-use undula::{Blending, Bounds, Instance, Mount, Placement};
+use undula::{Blending, Bounds, Instance, Placement};
 
-use super::Effects;
 use super::bounds::Poses;
 use super::rig::{EffectSource, Part, Rig, Upload, release, structure};
 use super::stale::Stale;
+use super::{Effects, Programs};
 use crate::hierarchy::Ownership;
 use crate::meshes::{FactsCache, MeshFacts, Prepared, from_aabb};
 use crate::problem::{Blocked, Reporter};
-use crate::render::{Compiled, EffectMaterial, EffectMaterials, Programs, Recipe, Rows};
+use crate::render::{Compiled, EffectMaterial, EffectMaterials, EffectShaders, Recipe, Rows};
 use crate::{Cause, maps};
 
 type Dress = (&'static Mesh3d, Option<&'static MeshMaterial3d<StandardMaterial>>, Option<&'static MeshTag>);
@@ -31,8 +31,9 @@ pub(super) struct Binder<'w, 's> {
     meshes: ResMut<'w, Assets<Mesh>>,
     shaders: ResMut<'w, Assets<Shader>>,
     materials: EffectMaterials<'w>,
-    facts: ResMut<'w, FactsCache>,
-    programs: ResMut<'w, Programs>,
+    facts: Res<'w, FactsCache>,
+    programs: Res<'w, Programs>,
+    compiled: ResMut<'w, EffectShaders>,
     prepared: ResMut<'w, Prepared>,
     rows: ResMut<'w, Rows>,
     reporter: Reporter<'w, 's>,
@@ -116,6 +117,7 @@ impl Binder<'_, '_> {
 
         let rest = |part: &Found| self.poses.bind_pose(part.entity, root).unwrap_or(part.object_from_mesh);
         rig.bounds = Some(Bounds::of_all(found.iter().map(|part| part.facts.bounds.transformed(rest(part)))));
+        rig.fields = found.first().map(|part| part.instance.fields()).unwrap_or_default();
         let needs = effects.needs();
         let mut planned = Vec::new();
         for (part, mesh) in found.into_iter().zip(drawn) {
@@ -136,8 +138,7 @@ impl Binder<'_, '_> {
         let Ok((mesh, material, tag)) = self.dressed.get(entity) else { return Ok(None) };
         let fault = |cause: Cause| Blocked::By(entity, cause);
         let earlier = self.sources.get(entity).ok();
-        let mesh =
-            earlier.filter(|earlier| earlier.drawn_mesh == mesh.id()).map_or(&mesh.0, |earlier| &earlier.mesh).clone();
+        let mesh = earlier.map_or(&mesh.0, |earlier| earlier.own_mesh(mesh)).clone();
         let material = material.map(|material| &material.0).or(earlier.map(|earlier| &earlier.material));
         let material = material.ok_or(fault(Cause::NoStandardMaterial))?.clone();
         if !self.materials.sources.contains(&material) {
@@ -150,21 +151,23 @@ impl Binder<'_, '_> {
         }
 
         let is_skinned = self.poses.is_skinned(entity);
-        let mount = match (is_skinned, entity == root) {
-            (true, _) => Mount::Skinned,
-            (false, true) => Mount::Whole,
-            (false, false) => Mount::Part,
-        };
-        let compiled =
-            self.programs.get(effects, mount, &mut self.shaders).map_err(|cause| Blocked::By(root, cause))?;
+        let mount = self.poses.mount(entity, root);
+        let compiled = self
+            .compiled
+            .get(self.programs.get(effects, mount), mount, &mut self.shaders)
+            .map_err(|cause| Blocked::By(root, cause))?;
         if compiled.program.reads_uvs() && facts.lacks_uvs {
             return Err(fault(undula::Error::NoUvs.into()));
         }
         let mut instance = Instance::new(compiled.program.clone());
-        instance.update(effects, &Placement::default()).map_err(|error| Blocked::By(root, error.into()))?;
-        // Skinned meshes are joined as they lie in their bind pose.
-        let object_from_mesh =
-            if is_skinned { Affine3A::IDENTITY } else { self.ownership.hierarchy.root_from(entity, root) };
+        let world_from_object = self.poses.world_from(root).filter(Affine3A::is_finite).unwrap_or_default();
+        instance
+            .update(effects, &Placement { world_from_object, ..default() })
+            .map_err(|error| Blocked::By(root, error.into()))?;
+        let object_from_mesh = match is_skinned {
+            true => self.poses.joining_pose(entity, root, &compiled.program),
+            false => self.ownership.hierarchy.root_from(entity, root),
+        };
         let source = match earlier {
             Some(earlier) => EffectSource { root, mesh, material, ..earlier.clone() },
             None => {
@@ -189,19 +192,21 @@ impl Binder<'_, '_> {
 
     /// The user's own meshes where they will do, else prepared copies.
     fn drawn_meshes(&mut self, found: &[Found]) -> Result<Vec<Handle<Mesh>>, Blocked> {
-        let mut prepare = |parts: &[Found], maps: Option<&[_]>| {
+        let mut prepare = |parts: &[Found], fields: Option<&[_]>| {
             let requests: Vec<_> = parts
                 .iter()
                 .map(|part| {
-                    (part.source.mesh.id(), if parts.len() == 1 { Affine3A::IDENTITY } else { part.object_from_mesh })
+                    // Where a lone mesh lies matters only to its shelter, and equal meshes should share their copies.
+                    let is_anywhere = parts.len() == 1 && !part.compiled.program.reads_exposure();
+                    (part.source.mesh.id(), if is_anywhere { Affine3A::IDENTITY } else { part.object_from_mesh })
                 })
                 .collect();
             self.prepared
-                .get(&requests, maps, &mut self.meshes)
+                .get(&requests, fields, &mut self.meshes)
                 .map_err(|(i, cause)| Blocked::By(parts[i].entity, cause))
         };
         if let Some(first) = found.first().filter(|first| first.compiled.program.reads_surface()) {
-            return prepare(found, Some(&first.instance.vertex_maps()));
+            return prepare(found, Some(&first.instance.fields()));
         }
         let own_or_copy = |part: &Found| {
             if part.facts.lacks_normals {

@@ -7,7 +7,7 @@ use bevy::math::Affine3A;
 use bevy::mesh::morph::MeshMorphWeights;
 use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
 use bevy::prelude::*;
-use undula::Bounds;
+use undula::{Bounds, Mount, Program};
 
 use super::rig::{EffectSource, Part, Rig};
 use crate::meshes::from_aabb;
@@ -16,10 +16,10 @@ use crate::meshes::from_aabb;
 const SLACK: f32 = 0.05;
 
 #[derive(SystemParam)]
-pub(super) struct Poses<'w, 's> {
+pub(crate) struct Poses<'w, 's> {
     pub(super) globals: Query<'w, 's, Ref<'static, GlobalTransform>>,
     skins: Query<'w, 's, &'static SkinnedMesh>,
-    bind_poses: Res<'w, Assets<SkinnedMeshInverseBindposes>>,
+    bind_poses: Option<Res<'w, Assets<SkinnedMeshInverseBindposes>>>,
     mesh_weights: Query<'w, 's, &'static MeshMorphWeights>,
     shared_weights: Query<'w, 's, &'static MorphWeights>,
 }
@@ -29,31 +29,66 @@ impl Poses<'_, '_> {
         self.skins.contains(entity)
     }
 
-    fn world_from(&self, entity: Entity) -> Option<Affine3A> {
+    pub(crate) fn mount(&self, entity: Entity, root: Entity) -> Mount {
+        match (self.is_skinned(entity), entity == root) {
+            (true, _) => Mount::Skinned,
+            (false, true) => Mount::Whole,
+            (false, false) => Mount::Part,
+        }
+    }
+
+    /// Skinned meshes are joined as they lie in their own space, unless it matters which way is up.
+    pub(crate) fn joining_pose(&self, entity: Entity, root: Entity, program: &Program) -> Affine3A {
+        self.bind_pose(entity, root).filter(|_| program.reads_exposure()).unwrap_or_default()
+    }
+
+    /// For each joint of a skinned mesh, from the mesh to the world, given where each entity is.
+    pub(crate) fn joints(
+        &self,
+        entity: Entity,
+        world_from: impl Fn(Entity) -> Option<Affine3A>,
+    ) -> Option<Vec<Affine3A>> {
+        let Ok(skin) = self.skins.get(entity) else { return Some(Vec::new()) };
+        let binds = self.bind_poses.as_ref()?.get(&skin.inverse_bindposes)?;
+        skin.joints
+            .iter()
+            .zip(binds.iter())
+            .map(|(&joint, bind)| Some(world_from(joint)? * Affine3A::from_mat4(*bind)))
+            .collect()
+    }
+
+    pub(crate) fn world_from(&self, entity: Entity) -> Option<Affine3A> {
         self.globals.get(entity).ok().map(|global| global.affine())
     }
 
     fn joint_matrix(&self, skin: &SkinnedMesh, joint: usize) -> Option<Affine3A> {
-        let inverse_bind = self.bind_poses.get(&skin.inverse_bindposes)?.get(joint)?;
+        let inverse_bind = self.bind_poses.as_ref()?.get(&skin.inverse_bindposes)?.get(joint)?;
         Some(self.world_from(*skin.joints.get(joint)?)? * Affine3A::from_mat4(*inverse_bind))
     }
 
     /// Where a skinned mesh's bind pose lies in its object, going by the first joint.
-    pub(super) fn bind_pose(&self, entity: Entity, root: Entity) -> Option<Affine3A> {
+    pub(crate) fn bind_pose(&self, entity: Entity, root: Entity) -> Option<Affine3A> {
         let world_from_mesh = self.joint_matrix(self.skins.get(entity).ok()?, 0)?;
         Some(self.world_from(root)?.inverse() * world_from_mesh).filter(Affine3A::is_finite)
     }
 
-    /// How far morphs move any vertex now.
-    fn morph_reach(&self, part: &Part) -> f32 {
-        let weights = match self.mesh_weights.get(part.entity) {
+    pub(crate) fn morph_weights(&self, entity: Entity) -> &[f32] {
+        match self.mesh_weights.get(entity) {
             Ok(MeshMorphWeights::Value { weights }) => weights,
             Ok(MeshMorphWeights::Reference(owner)) => {
                 self.shared_weights.get(*owner).map_or(&[][..], MorphWeights::weights)
             }
             Err(_) => &[],
-        };
-        weights.iter().zip(&part.facts.morph_reach).map(|(weight, reach)| weight.abs() * reach).sum()
+        }
+    }
+
+    /// How far morphs move any vertex now.
+    fn morph_reach(&self, part: &Part) -> f32 {
+        self.morph_weights(part.entity)
+            .iter()
+            .zip(&part.facts.morph_reach)
+            .map(|(weight, reach)| weight.abs() * reach)
+            .sum()
     }
 
     /// The box around a part as it is drawn, in its entity's space. `None` if there is none.

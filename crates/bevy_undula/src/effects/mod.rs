@@ -2,16 +2,23 @@
 
 mod bind;
 mod bounds;
+mod clock;
 mod movers;
+mod programs;
 mod rig;
 mod stale;
 mod update;
 
 use bevy::prelude::*;
-use undula::{Bounds, Clock, Effect, Stack};
+use undula::{Bounds, Effect, Stack};
 
+pub(crate) use bounds::Poses;
+pub use clock::EffectClock;
+pub(crate) use movers::Movers;
 pub use movers::follow;
+pub(crate) use programs::Programs;
 pub use rig::EffectSource;
+pub(crate) use rig::Rig;
 
 use crate::UndulaSystems;
 use crate::render::{BindSteps, Rows};
@@ -21,7 +28,9 @@ pub(crate) fn plugin(app: &mut App) {
     let update = (bounds::adopt_foreign, movers::place, update::advance.in_set(Advance), update::publish)
         .chain()
         .in_set(UndulaSystems::Update);
-    app.init_resource::<stale::Stale>().add_systems(PostUpdate, (bind, update).run_if(resource_exists::<Rows>));
+    app.init_resource::<stale::Stale>()
+        .init_resource::<Programs>()
+        .add_systems(PostUpdate, (bind, update).run_if(resource_exists::<Rows>));
 }
 
 /// Where the clocks of objects with [`Effects`] are stepped.
@@ -32,7 +41,8 @@ pub(crate) struct Advance;
 ///
 /// It dereferences to a [`Stack`]. Editing a parameter costs no material change and no draw.
 /// Removing the component restores the entities as they were.
-#[derive(Component, Clone, Debug, Default, Deref, DerefMut)]
+#[derive(Component, Reflect, Clone, Debug, Default, Deref, DerefMut)]
+#[reflect(Component, Default, Clone)]
 #[require(EffectClock, Transform)]
 pub struct Effects {
     #[deref]
@@ -61,62 +71,6 @@ impl From<Stack> for Effects {
 }
 
 /// Keeps this entity and its descendants out of an ancestor's [`Effects`], liquid and glass.
-#[derive(Component, Clone, Copy, Debug, Default)]
+#[derive(Component, Reflect, Clone, Copy, Debug, Default)]
+#[reflect(Component, Default)]
 pub struct NoEffects;
-
-/// The time of one object's effects. It starts at the app's virtual time, so that objects move in step.
-#[derive(Component, Clone, Debug)]
-pub struct EffectClock {
-    /// Stops the clock.
-    pub paused: bool,
-    /// Seconds of effect time for each second of the app's.
-    pub scale: f32,
-    clock: Option<Clock>,
-    /// The next frame shows the time that was set, with no step added.
-    was_set: bool,
-}
-
-impl Default for EffectClock {
-    fn default() -> Self {
-        EffectClock { paused: false, scale: 1.0, clock: None, was_set: false }
-    }
-}
-
-impl EffectClock {
-    /// A running clock that starts at `seconds`.
-    pub fn starting_at(seconds: f64) -> Self {
-        EffectClock { clock: Some(Clock::at(seconds)), was_set: true, ..default() }
-    }
-
-    /// A clock that stands at `seconds`.
-    pub fn paused_at(seconds: f64) -> Self {
-        EffectClock { paused: true, ..Self::starting_at(seconds) }
-    }
-
-    /// Jumps to `seconds`, as if the effects had always run at their present speeds.
-    pub fn set_time(&mut self, seconds: f64) {
-        (self.clock, self.was_set) = (Some(Clock::at(seconds)), true);
-    }
-
-    /// The seconds that it shows; 0 until its first frame.
-    pub fn time(&self) -> f64 {
-        self.clock.as_ref().map_or(0.0, Clock::time)
-    }
-
-    /// How long this frame is for the object.
-    pub(crate) fn seconds(&self, time: &Time) -> f64 {
-        if self.paused { 0.0 } else { time.delta_secs_f64() * f64::from(self.scale) }
-    }
-
-    /// The clock, and how far to advance it in this frame; `None` if it stands still.
-    pub(crate) fn step(&mut self, time: &Time) -> (&mut Clock, Option<f64>) {
-        let jumped = std::mem::take(&mut self.was_set) || self.clock.is_none();
-        let seconds = self.seconds(time);
-        let step = if jumped { Some(0.0) } else { Some(seconds).filter(|seconds| seconds.is_normal()) };
-        (self.phases(time), step)
-    }
-
-    pub(crate) fn phases(&mut self, time: &Time) -> &mut Clock {
-        self.clock.get_or_insert_with(|| Clock::at(time.elapsed_secs_f64()))
-    }
-}

@@ -1,14 +1,16 @@
 //! Movers that follow entities.
 
 use bevy::camera::primitives::Aabb;
+use bevy::ecs::query::QueryFilter;
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use undula::Bounds;
 use undula::param::Mover;
+use undula::{Bounds, Stack};
 
 use super::Effects;
 use super::rig::{EffectSource, Rig};
 use crate::hierarchy::Hierarchy;
-use crate::meshes::from_aabb;
+use crate::meshes::{FactsCache, from_aabb};
 use crate::mirror::Panes;
 
 /// A mover that follows `entity`: the ball that fits the longest side of its meshes' box, or a mirror's plane.
@@ -18,36 +20,47 @@ pub fn follow(entity: Entity) -> Mover {
     Mover::following(entity.to_bits())
 }
 
-pub(super) fn place(
-    mut roots: Query<(&mut Effects, &mut Rig)>,
-    globals: Query<&GlobalTransform>,
-    boxes: Query<(&Aabb, Option<&EffectSource>), With<Mesh3d>>,
-    mirrors: Query<&Panes>,
-    hierarchy: Hierarchy,
-) {
-    let ball = |entity: Entity| {
-        if let Ok(panes) = mirrors.get(entity) {
+#[derive(SystemParam)]
+pub(crate) struct Movers<'w, 's, F: QueryFilter + 'static = ()> {
+    parts: Query<'w, 's, (&'static Mesh3d, Option<&'static Aabb>, Option<&'static EffectSource>)>,
+    mirrors: Query<'w, 's, &'static Panes>,
+    hierarchy: Hierarchy<'w, 's, F>,
+    meshes: Res<'w, Assets<Mesh>>,
+    facts: Res<'w, FactsCache>,
+}
+
+impl<F: QueryFilter> Movers<'_, '_, F> {
+    /// Brings the movers that follow entities up to date, and returns whether any has changed.
+    pub(crate) fn place(&self, stack: &mut Stack) -> bool {
+        let mut changed = false;
+        stack.for_each_mover(|mover| {
+            let Some(id) = mover.follows else { return };
+            let ball = Entity::try_from_bits(id).and_then(|entity| self.ball(entity));
+            let placed = ball.map_or(Mover::following(id), |ball| Mover { follows: Some(id), ..ball });
+            changed |= std::mem::replace(mover, placed) != placed;
+        });
+        changed
+    }
+
+    fn ball(&self, entity: Entity) -> Option<Mover> {
+        if let Ok(panes) = self.mirrors.get(entity) {
             return panes.placed.first().map(|&(_, pane)| pane.into());
         }
-        let world_from_object = globals.get(entity).ok()?.affine();
         let part_bounds = |part: Entity| {
-            let (&aabb, source) = boxes.get(part).ok()?;
-            Some(
-                from_aabb(source.and_then(|source| source.rest_aabb).unwrap_or(aabb))
-                    .transformed(hierarchy.root_from(part, entity)),
-            )
+            let (mesh, aabb, source) = self.parts.get(part).ok()?;
+            // With no renderer, nothing gives entities a box.
+            let measured = || Some(self.facts.get(mesh.id(), self.meshes.get(mesh)?).ok()?.bounds);
+            let rest = source.and_then(|source| source.rest_aabb).or(aabb.copied()).map(from_aabb).or_else(measured)?;
+            Some(rest.transformed(self.hierarchy.root_from(part, entity)))
         };
-        let bounds = Bounds::of_all(hierarchy.members(entity, |_| false).into_iter().filter_map(part_bounds));
-        Some(Mover::around(bounds, world_from_object))
-    };
+        let bounds = Bounds::of_all(self.hierarchy.members(entity, |_| false).into_iter().filter_map(part_bounds));
+        Some(Mover::around(bounds, self.hierarchy.world_from(entity)?))
+    }
+}
+
+pub(super) fn place(mut roots: Query<(&mut Effects, &mut Rig)>, movers: Movers) {
     for (mut effects, mut rig) in roots.iter_mut().filter(|(_, rig)| rig.follows_movers) {
         // The user has edited nothing, so their `Changed<Effects>` should stay quiet.
-        effects.bypass_change_detection().for_each_mover(|mover| {
-            let Some(id) = mover.follows else { return };
-            let placed = Entity::try_from_bits(id)
-                .and_then(ball)
-                .map_or(Mover::following(id), |ball| Mover { follows: Some(id), ..ball });
-            rig.dirty |= std::mem::replace(mover, placed) != placed;
-        });
+        rig.dirty |= movers.place(effects.bypass_change_detection());
     }
 }

@@ -17,12 +17,14 @@ use crate::render::{EffectMaterial, Slot};
 
 /// On the entity that has [`Effects`].
 #[derive(Component, Default)]
-pub(super) struct Rig {
+pub(crate) struct Rig {
     /// The [`structure`] that it was bound for; `None` if binding failed.
     pub(super) structure: Option<u64>,
     pub(super) parts: Vec<Part>,
     /// The object at rest, as measured when bound.
-    pub(super) bounds: Option<Bounds>,
+    pub(crate) bounds: Option<Bounds>,
+    /// What its meshes were prepared with.
+    pub(super) fields: Vec<undula::mesh::Field>,
     pub(super) follows_movers: bool,
     /// Its numbers must be worked out again, though `Effects` has not changed.
     pub(super) dirty: bool,
@@ -94,6 +96,11 @@ impl EffectSource {
     /// The user's mesh.
     pub fn mesh(&self) -> &Handle<Mesh> {
         &self.mesh
+    }
+
+    /// The user's mesh, given the entity's component: they may have put another there since.
+    pub(crate) fn own_mesh<'a>(&'a self, present: &'a Mesh3d) -> &'a Handle<Mesh> {
+        if present.id() == self.drawn_mesh { &self.mesh } else { &present.0 }
     }
 
     /// The user's material.

@@ -55,10 +55,16 @@ pub(super) fn publish(
     mut rows: ResMut<Rows>,
     mut boxes: Boxes,
     mut reporter: Reporter,
+    mut stale: ResMut<super::stale::Stale>,
 ) {
     for (root, rig) in rigs.iter_mut().filter(|(_, rig)| rig.has_news) {
         let rig = rig.into_inner();
         rig.has_news = false;
+        let first = rig.parts.first().map(|part| &part.instance).filter(|_| rig.fault.is_none());
+        if first.is_some_and(|instance| instance.program().reads_exposure() && instance.fields() != rig.fields) {
+            stale.insert(root);
+            reporter.note_loading();
+        }
         match &rig.fault {
             // The new shape is waiting for a map.
             Some(undula::Error::ShapeChanged) => {}

@@ -43,7 +43,8 @@ pub(crate) fn plugin(app: &mut App) {
 }
 
 /// What pulls on all liquid, in metres per second squared.
-#[derive(Resource, Clone, Copy, Debug, PartialEq)]
+#[derive(Resource, Reflect, Clone, Copy, Debug, PartialEq)]
+#[reflect(Resource, Default)]
 pub struct LiquidGravity(pub Vec3);
 
 impl Default for LiquidGravity {

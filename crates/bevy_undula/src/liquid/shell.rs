@@ -112,7 +112,7 @@ type Root = (
 pub(super) fn gather(
     mut roots: Query<Root>,
     entities: Query<(&Mesh3d, Option<&Covered>), Without<Spawned>>,
-    (meshes, mut facts): (Res<Assets<Mesh>>, ResMut<FactsCache>),
+    (meshes, facts): (Res<Assets<Mesh>>, Res<FactsCache>),
     mut vessels: ResMut<Vessels>,
     ownership: Ownership,
     mut reporter: Reporter,

@@ -1,6 +1,6 @@
 //! What is worked out once for each mesh asset, however many entities use it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy::camera::primitives::MeshAabb;
 use bevy::platform::collections::HashMap;
@@ -59,14 +59,22 @@ impl MeshFacts {
 }
 
 #[derive(Resource, Default)]
-pub(crate) struct FactsCache(HashMap<AssetId<Mesh>, Result<Arc<MeshFacts>, Cause>>);
+pub(crate) struct FactsCache(Mutex<HashMap<AssetId<Mesh>, Found>>);
+
+type Found = Result<Arc<MeshFacts>, Cause>;
 
 impl FactsCache {
-    pub(crate) fn get(&mut self, id: AssetId<Mesh>, mesh: &Mesh) -> Result<Arc<MeshFacts>, Cause> {
-        self.0.entry(id).or_insert_with(|| MeshFacts::new(mesh).map(Arc::new)).clone()
+    pub(crate) fn get(&self, id: AssetId<Mesh>, mesh: &Mesh) -> Found {
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(id)
+            .or_insert_with(|| MeshFacts::new(mesh).map(Arc::new))
+            .clone()
     }
 }
 
 pub(super) fn forget_changed(mut events: MessageReader<AssetEvent<Mesh>>, mut cache: ResMut<FactsCache>) {
-    crate::changed_or_removed(&mut events).iter().for_each(|id| _ = cache.0.remove(id));
+    let known = cache.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+    crate::changed_or_removed(&mut events).iter().for_each(|id| _ = known.remove(id));
 }

@@ -4,8 +4,7 @@ use bevy::math::Affine3A;
 use bevy::mesh::PrimitiveTopology;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use undula::mesh::{Part, Surface};
-use undula::param::Map;
+use undula::mesh::{Field, Part, Surface};
 
 use super::{from_bevy, to_bevy};
 use crate::Cause;
@@ -17,8 +16,8 @@ pub(crate) type Request = (AssetId<Mesh>, Affine3A);
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     parts: Vec<(AssetId<Mesh>, [u32; 12])>,
-    /// The digests of the surface's maps; `None` if only normals are wanted.
-    maps: Option<Vec<Option<u64>>>,
+    /// `None` if only normals are wanted.
+    fields: Option<Vec<Field>>,
 }
 
 /// Equal objects share their copies, and so their draws. Ids let a copy go when its last user does.
@@ -26,16 +25,16 @@ struct Key {
 pub(crate) struct Prepared(HashMap<Key, Vec<AssetId<Mesh>>>);
 
 impl Prepared {
-    /// The copies of loaded meshes, with a surface if there are `maps`, even none. An error names the part at fault.
+    /// The copies of loaded meshes, with a surface if there are `fields`, even none. An error names the part at fault.
     pub(crate) fn get(
         &mut self,
         parts: &[Request],
-        maps: Option<&[Map]>,
+        fields: Option<&[Field]>,
         meshes: &mut Assets<Mesh>,
     ) -> Result<Vec<Handle<Mesh>>, (usize, Cause)> {
         let key = Key {
             parts: parts.iter().map(|(id, transform)| (*id, transform.to_cols_array().map(f32::to_bits))).collect(),
-            maps: maps.map(|maps| maps.iter().map(|map| map.pixels().map(|pixels| pixels.digest())).collect()),
+            fields: fields.map(<[_]>::to_vec),
         };
         if let Some(known) =
             self.0.get(&key).and_then(|ids| ids.iter().map(|&id| meshes.get_strong_handle(id)).collect())
@@ -46,11 +45,12 @@ impl Prepared {
             meshes.get(*id).ok_or(Cause::MeshUnreadable).and_then(with_normals).map_err(|cause| (i, cause))
         };
         let (plain, mut copies): (Vec<_>, Vec<_>) = parts.iter().enumerate().map(read).collect::<Result<_, _>>()?;
-        if let Some(maps) = maps {
+        if let Some(fields) = fields {
             let placed: Vec<Part> =
                 plain.iter().zip(parts).map(|(mesh, part)| Part { mesh, object_from_mesh: part.1 }).collect();
-            let surfaces = Surface::of_parts(&placed, maps).map_err(|error| (0, error.into()))?;
+            let surfaces = Surface::of_parts(&placed, fields).map_err(|error| (0, error.into()))?;
             copies.iter_mut().zip(&surfaces).for_each(|(copy, surface)| attach(copy, surface));
+            copies.iter_mut().zip(plain).for_each(|(copy, plain)| untint(copy, plain.colors, fields));
         }
         let handles: Vec<_> = copies.into_iter().map(|copy| meshes.add(copy)).collect();
         self.0.insert(key, handles.iter().map(Handle::id).collect());
@@ -71,6 +71,16 @@ fn with_normals(source: &Mesh) -> Result<(undula::mesh::Mesh, Mesh), Cause> {
         }
     }
     Ok((plain, copy))
+}
+
+fn untint(mesh: &mut Mesh, mut colors: Vec<Vec4>, fields: &[Field]) {
+    if fields.iter().any(|field| matches!(field, Field::Color(_))) {
+        Field::untint(fields, &mut colors);
+        mesh.remove_attribute(Mesh::ATTRIBUTE_COLOR);
+        if !colors.is_empty() {
+            mesh.insert_attribute(Mesh::ATTRIBUTE_COLOR, colors);
+        }
+    }
 }
 
 fn attach(mesh: &mut Mesh, surface: &Surface) {

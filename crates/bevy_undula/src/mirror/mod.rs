@@ -52,7 +52,8 @@ pub(crate) fn plugin(app: &mut App) {
 /// Beside a [`Mirror`]: the render layers that it reflects. Without it, a mirror reflects those of each camera.
 ///
 /// Lights follow layers too, so keep one that the lights are on.
-#[derive(Component, Clone, Debug, Default)]
+#[derive(Component, Reflect, Clone, Debug, Default)]
+#[reflect(Component, Default)]
 pub struct MirrorLayers(pub RenderLayers);
 
 /// Marks the cameras and meshes that are spawned for reflections.

@@ -9,7 +9,7 @@ use bevy::mesh::{MeshVertexAttribute, VertexFormat};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use rustc_hash::FxBuildHasher;
-use undula::{Mount, Program, Stack, Wgsl};
+use undula::{Mount, Program, Wgsl};
 
 use crate::Cause;
 
@@ -46,18 +46,17 @@ pub(super) fn shader_handle(shader: u64) -> Handle<Shader> {
 }
 
 #[derive(Resource, Default)]
-pub(crate) struct Programs(HashMap<(u64, Mount), Result<Arc<Compiled>, Cause>>);
+pub(crate) struct EffectShaders(HashMap<(u64, Mount), Result<Arc<Compiled>, Cause>>);
 
-impl Programs {
+impl EffectShaders {
     pub(crate) fn get(
         &mut self,
-        stack: &Stack,
+        program: Arc<Program>,
         mount: Mount,
         shaders: &mut Assets<Shader>,
     ) -> Result<Arc<Compiled>, Cause> {
-        let key = (stack.survey().shape(), mount);
+        let key = (program.shape(), mount);
         let compile = || {
-            let program = Arc::new(Program::compile(stack, mount));
             let wgsl = program.wgsl();
             check_limits(&wgsl)?;
             let shader = FxBuildHasher.hash_one(key);
@@ -71,7 +70,11 @@ impl Programs {
 
 fn check_limits(wgsl: &Wgsl) -> Result<(), Cause> {
     let counts = [
-        ("vertex attributes (each map that moves vertices takes one)", wgsl.planes, SURFACE_ATTRIBUTES.len()),
+        (
+            "vertex attributes (each map, colour mask and shelter that moves vertices takes one)",
+            wgsl.planes,
+            SURFACE_ATTRIBUTES.len(),
+        ),
         ("maps that colour pixels", wgsl.maps.len(), MAX_PIXEL_MAPS),
         ("vectors passed from vertices to pixels", wgsl.carried, MAX_CARRIED),
     ];

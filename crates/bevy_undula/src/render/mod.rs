@@ -14,7 +14,7 @@ use bevy::prelude::*;
 use bevy::shader::ShaderDefVal;
 
 pub(crate) use effect_material::{EffectMaterial, EffectMaterials, Recipe};
-pub(crate) use effect_shader::{Compiled, Programs, SURFACE_ATTRIBUTES};
+pub(crate) use effect_shader::{Compiled, EffectShaders, SURFACE_ATTRIBUTES};
 pub(crate) use glass_material::{GlassExtension, GlassKey, GlassMaterial};
 pub(crate) use liquid_material::LiquidMaterial;
 pub(crate) use mirror_material::{MirrorMaterial, MirrorTextures};
@@ -38,7 +38,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.configure_sets(PostUpdate, steps.chain().in_set(crate::UndulaSystems::Bind));
     // A server has no shaders, and runs only the physics.
     if app.world().contains_resource::<Assets<Shader>>() {
-        app.init_resource::<Programs>().init_resource::<crate::maps::Textures>().add_plugins((
+        app.init_resource::<EffectShaders>().init_resource::<crate::maps::Textures>().add_plugins((
             rows::RowsPlugin,
             effect_material::plugin,
             liquid_material::plugin,

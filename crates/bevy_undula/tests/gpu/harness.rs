@@ -10,8 +10,9 @@ use bevy::render::view::NoIndirectDrawing;
 use bevy::winit::WinitPlugin;
 use bevy_undula::headless::Headless;
 use bevy_undula::meshes::to_bevy;
-use undula::mesh::{Mesh as Shape, Surface};
-use undula::{Deformed, Instance, Placement, Stack, Vertices};
+use undula::Stack;
+use undula::mesh::Mesh as Shape;
+use undula::query::Probe;
 
 pub const SIDE: usize = 160;
 /// The time that paused clocks and CPU copies stand at.
@@ -32,7 +33,11 @@ impl Studio {
     }
 
     pub fn with_assets(assets: AssetPlugin) -> Self {
-        let mut app = Headless::new(plugins().set(assets), |_| {}).unwrap();
+        Self::configured(assets, |_| {})
+    }
+
+    pub fn configured(assets: AssetPlugin, configure: impl FnOnce(&mut App)) -> Self {
+        let mut app = Headless::new(plugins().set(assets), configure).unwrap();
         let target = app.add_target(UVec2::splat(SIDE as u32)).unwrap();
         let camera = Camera { clear_color: Color::BLACK.into(), ..default() };
         let settings = (Msaa::Off, Tonemapping::None, DebandDither::Disabled, NoIndirectDrawing);
@@ -146,14 +151,8 @@ pub fn frozen(stack: &Stack) -> impl Bundle + use<> {
 
 /// The CPU's copy of the shape at [`TIME`], in world space.
 pub fn baked(shape: &Shape, stack: &Stack, world_from_object: Affine3A) -> Shape {
-    let instance =
-        Instance::at_time(stack, &Placement { world_from_object, ..Placement::new(shape.bounds()) }, TIME).unwrap();
-    let surface = Surface::of(shape, &instance.vertex_maps()).unwrap();
-    let mut out = shape.clone();
-    let tangents = (!shape.tangents.is_empty()).then_some(out.tangents.as_mut_slice());
-    let buffers = Deformed { positions: &mut out.positions, normals: Some(&mut out.normals), tangents, colors: None };
-    instance.deform(&Vertices { surface: Some(&surface), ..shape.vertices() }, buffers).unwrap();
-    out
+    let drawn = Probe::at_time(stack, shape.clone(), world_from_object, TIME).unwrap().mesh().unwrap();
+    Shape { triangles: shape.triangles.clone(), ..drawn }
 }
 
 #[derive(Clone, PartialEq)]

@@ -1,6 +1,7 @@
 //! The plugin's tests, in one binary so that Bevy is linked once. Each fails if there is no graphics driver.
 
 mod compute;
+mod files;
 mod harness;
 mod headless;
 mod lifecycle;
@@ -8,6 +9,7 @@ mod liquid;
 mod mirror;
 mod parity;
 mod passes;
+mod queries;
 #[path = "../../../undula/tests/core/samples.rs"]
 mod samples;
 mod shape;

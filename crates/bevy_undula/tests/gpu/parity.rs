@@ -5,10 +5,11 @@ use std::sync::Arc;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 use undula::mesh::{Mesh as Shape, Surface};
+use undula::query::Probe;
 use undula::{Clock, Deformed, Instance, Mount, Placement, Program, Stack, Vertices};
 
-use crate::harness::{Studio, TIME, baked, frozen};
-use crate::samples::{all_variants, shuffled_stacks, transform};
+use crate::harness::{Studio, TIME, frozen};
+use crate::samples::{all_variants, painted, shuffled_stacks, transform};
 
 /// Rows for each vertex: position, normal, tangent, four of the skin matrix, then the surface.
 const HOST: &str = "
@@ -33,15 +34,15 @@ fn undula_sample(map: u32, uv: vec2<f32>) -> vec4<f32> { return vec4(0.0); }
 
 /// The largest distance between the GPU's and the CPU's positions, as a share of the mesh's size.
 fn compare(studio: &Studio, stack: &Stack, mount: Mount, random: &mut fastrand::Rng) -> f32 {
-    let mut shape = Shape::sphere(10);
-    shape.append(&Shape::cube());
+    let mut shape = painted(Shape::sphere(10));
+    shape.append(&painted(Shape::cube()));
     shape.positions.iter_mut().for_each(|position| *position *= Vec3::new(0.93, 0.41, 1.0));
     let placement =
         Placement { bounds: shape.bounds(), world_from_object: transform(random), object_from_mesh: transform(random) };
     let mut instance = Instance::new(Arc::new(Program::compile(stack, mount)));
     instance.update(stack, &placement).unwrap();
     instance.tick(&mut Clock::at(TIME), 0.0);
-    let surface = Surface::of(&shape, &instance.vertex_maps()).unwrap();
+    let surface = Surface::of(&shape, &instance.fields()).unwrap();
     let skin: Vec<Affine3A> = shape.positions.iter().map(|_| transform(random)).collect();
     let mut cpu = shape.clone();
     let out = Deformed {
@@ -90,16 +91,12 @@ fn vertices_match_within_a_ten_thousandth() {
 /// Through the plugin, unlit, against a dense mesh with the CPU's positions and colours.
 #[test]
 fn pictures_match_the_cpus_shape_and_colours() {
-    let (mut studio, shape) = (Studio::new(), Shape::sphere(200));
+    let (mut studio, shape) = (Studio::new(), painted(Shape::sphere(200)));
     let flat = StandardMaterial { unlit: true, alpha_mode: AlphaMode::Mask(0.5), ..default() };
     let live = studio.dressed(&shape, flat.clone());
     for stack in all_variants().iter().step_by(5).chain(all_variants().iter().skip(1).step_by(5)) {
-        let instance = Instance::at_time(stack, &Placement::new(shape.bounds()), TIME).unwrap();
-        let surface = Surface::of(&shape, &instance.vertex_maps()).unwrap();
-        let mut copy =
-            Shape { colors: vec![Vec4::ONE; shape.positions.len()], ..baked(&shape, stack, Affine3A::IDENTITY) };
-        let out = Deformed { colors: Some(&mut copy.colors), ..Deformed::new(&mut copy.positions) };
-        instance.deform(&Vertices { surface: Some(&surface), ..shape.vertices() }, out).unwrap();
+        let probe = Probe::at_time(stack, shape.clone(), Affine3A::IDENTITY, TIME).unwrap();
+        let copy = probe.tinted_mesh(Some(Vec4::ONE)).unwrap();
         let copy = studio.dressed(
             &copy,
             StandardMaterial { cull_mode: flat.cull_mode.filter(|_| !stack.needs().two_sided), ..flat.clone() },

@@ -60,10 +60,10 @@ fn custom_normals_survive_no_strength_and_barely_change_with_a_little() {
     shape.normals.iter_mut().for_each(|normal| *normal = (*normal + Vec3::new(0.6, 0.3, 0.0)).normalize());
     let ball = studio.dressed(&shape, Color::srgb(0.3, 0.6, 0.8));
     let plain = studio.picture_of(ball.clone());
-    for info in undula::effects::catalogue() {
+    for info in undula::effects::catalogue().filter(|info| info.kind != undula::Kind::Mask) {
         for (strength, levels) in [(0.0, 1), (1e-4, 2)] {
             let mut stack = Stack { effects: vec![(info.create)()] };
-            stack.effects[0].set("strength", Value::Number(strength)).unwrap();
+            stack.effects[0].assign("strength", Value::Number(strength)).unwrap();
             let picture = studio.picture_of((ball.clone(), frozen(&stack)));
             let changed =
                 picture.0.iter().zip(&plain.0).filter(|(a, b)| (0..3).any(|c| a[c].abs_diff(b[c]) > levels)).count();
@@ -141,7 +141,7 @@ fn world_effects_under_odd_scales_match_the_mesh_with_the_scale_applied() {
 }
 
 /// An upright arm whose upper half follows joint 1, with a morph that shears it.
-fn arm() -> Shape {
+pub fn arm() -> Shape {
     let mut arm = Shape { tangents: Vec::new(), ..Shape::cylinder(24) };
     arm.transform(Affine3A::from_scale(Vec3::new(0.25, 1.2, 0.25)));
     let mut arm = from_bevy(&subdivided(&to_bevy(&arm), 0.04).unwrap()).unwrap();

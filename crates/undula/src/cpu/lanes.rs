@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use glam::{Vec2, Vec4};
+use glam::Vec4;
 
-use super::tape::{Load, Operand, Step};
+use super::step::{Machine, Operand, Step, each_lane};
+use super::tape::Load;
 use super::{Deformed, Tape, Vertices};
 use crate::Instance;
-use crate::graph::{Attribute, Math, Op};
+use crate::graph::Attribute;
 
 /// Numbers in a block. Its operands are read whole before its result is written, so they may share a register.
 const LANES: usize = 64;
@@ -24,6 +25,19 @@ struct Block([f32; LANES]);
 struct Memory {
     blocks: Vec<Block>,
     first_splat: usize,
+    /// How many blocks of each register the batch fills.
+    used: usize,
+}
+
+impl Machine for Memory {
+    #[inline(always)]
+    fn compute(&mut self, step: &Step, formula: impl Fn(f32, f32, f32) -> f32) {
+        for block in 0..self.used {
+            let [a, b, c] = step.operands;
+            let result = each_lane([self.read(a, block), self.read(b, block), self.read(c, block)], &formula);
+            self.blocks[step.result * BLOCKS + block].0 = result;
+        }
+    }
 }
 
 impl Memory {
@@ -34,19 +48,6 @@ impl Memory {
             Operand::Splat(splat) => (self.first_splat + splat, 0),
         };
         &self.blocks[first + block * stride].0
-    }
-
-    #[inline(always)]
-    fn compute(&mut self, step: &Step, blocks: usize, formula: impl Fn(f32, f32, f32) -> f32) {
-        for block in 0..blocks {
-            let [a, b, c] = step.operands;
-            let (a, b, c) = (self.read(a, block), self.read(b, block), self.read(c, block));
-            let mut result = [0.0; LANES];
-            for lane in 0..LANES {
-                result[lane] = formula(a[lane], b[lane], c[lane]);
-            }
-            self.blocks[step.result * BLOCKS + block].0 = result;
-        }
     }
 
     /// Spreads each item's numbers over `N` consecutive registers.
@@ -99,14 +100,15 @@ pub(super) fn run(instance: &Instance, tape: &Tape, vertices: &Vertices, start: 
     let first_splat = tape.registers * BLOCKS;
     let mut blocks = vec![Block([0.0; LANES]); first_splat];
     blocks.extend(tape.splats.iter().map(|&slot| Block([instance.values[slot]; LANES])));
-    let mut memory = Memory { blocks, first_splat };
+    let mut memory = Memory { blocks, first_splat, used: 0 };
     for first in (0..out.positions.len()).step_by(BATCH) {
         let batch = first..out.positions.len().min(first + BATCH);
+        memory.used = batch.len().div_ceil(LANES);
         for load in &tape.loads {
             load_attribute(&mut memory, load, vertices, start + batch.start..start + batch.end);
         }
         for step in &tape.steps {
-            run_step(&mut memory, step, batch.len().div_ceil(LANES), instance);
+            step.run(instance, &mut memory);
         }
         store_results(&memory, &tape.results, &mut out, batch);
     }
@@ -141,28 +143,6 @@ fn load_attribute(
             };
             memory.load::<4>(first, bytemuck::cast_slice(items));
         }
-    }
-}
-
-#[inline(always)]
-fn run_step(memory: &mut Memory, step: &Step, blocks: usize, instance: &Instance) {
-    // Naming each operation gives it a loop of its own.
-    macro_rules! loops {
-        ($math:expr, $($Math:ident)*) => {
-            match $math { $(Math::$Math => memory.compute(step, blocks, #[inline(always)] |a, b, c| Math::$Math.apply(a, b, c)),)* }
-        };
-    }
-    match step.op {
-        Op::Math(math) => {
-            loops!(math, Add Sub Mul Div Neg Min Max Sqrt Floor Sin Cos Exp2 Log2 Hash Select MulAdd MulSub)
-        }
-        Op::Sample { map, channel } => {
-            let map = instance.maps.get(usize::from(map));
-            memory.compute(step, blocks, |u, v, _| {
-                map.map_or(0.5, |map| map.sample(Vec2::new(u, v), usize::from(channel)))
-            });
-        }
-        _ => unreachable!("a tape holds only arithmetic and samples"),
     }
 }
 

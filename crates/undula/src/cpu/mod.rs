@@ -1,9 +1,11 @@
 //! Evaluation on the CPU: a tape of operations, each run on a few hundred vertices at a time.
 
+mod few;
 mod lanes;
+mod step;
 mod tape;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
 pub(crate) use tape::{Tape, Wanted};
@@ -93,7 +95,7 @@ impl Instance {
         check_length("output normals", out.normals.as_ref().map_or(count, |all| all.len()), count)?;
         check_length("output tangents", out.tangents.as_ref().map_or(count, |all| all.len()), count)?;
         check_length("output colours", out.colors.as_ref().map_or(count, |all| all.len()), count)?;
-        let last_plane = MAP_PLANES_START + self.program().vertex_maps().len() - 1;
+        let last_plane = MAP_PLANES_START + self.program().outputs.fields.len() - 1;
         let surface = vertices.surface.and_then(|surface| surface.planes().get(last_plane));
         tape.loads.iter().try_for_each(|load| match load.attribute {
             Attribute::Position => Ok(()),
@@ -117,7 +119,7 @@ impl Instance {
                 || self.deform_from(start + middle, tape, vertices, high),
             );
         } else {
-            dispatch!(Level::new(), _ => lanes::run(self, tape, vertices, start, out));
+            dispatch!(tape.level, _ => lanes::run(self, tape, vertices, start, out));
         }
     }
 }

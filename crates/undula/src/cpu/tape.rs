@@ -1,5 +1,6 @@
 //! Turns the varying part of a graph into steps on reused registers.
 
+use super::step::{Operand, Step};
 use crate::Program;
 use crate::graph::{Attribute, Graph, Id, Math, Op};
 
@@ -13,25 +14,11 @@ pub(crate) struct Wanted {
 
 impl Wanted {
     pub(crate) const COUNT: usize = 8;
+    pub(crate) const POSITIONS: Wanted = Wanted { normals: false, tangents: false, colors: false };
 
     pub(crate) fn index(self) -> usize {
         usize::from(self.normals) | usize::from(self.tangents) << 1 | usize::from(self.colors) << 2
     }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Operand {
-    /// A number for each vertex.
-    Register(usize),
-    /// One number for all: a place in [`Tape::splats`].
-    Splat(usize),
-}
-
-#[derive(Debug)]
-pub(super) struct Step {
-    pub(super) op: Op,
-    pub(super) result: usize,
-    pub(super) operands: [Operand; 3],
 }
 
 /// Copies one vector of a vertex into consecutive registers.
@@ -52,6 +39,8 @@ pub(crate) struct Tape {
     pub(super) registers: usize,
     /// Position, then normal, tangent, colour and cut, as far as they are wanted.
     pub(super) results: Vec<Operand>,
+    /// The widest SIMD that the CPU has.
+    pub(super) level: fearless_simd::Level,
 }
 
 impl Tape {
@@ -65,8 +54,14 @@ impl Tape {
 
         let order = graph.varying_schedule(roots.iter().copied());
         let (work, mut uses) = fused(graph, &order, &roots);
-        let mut tape =
-            Tape { loads: Vec::new(), splats: Vec::new(), steps: Vec::new(), registers: 0, results: Vec::new() };
+        let mut tape = Tape {
+            loads: Vec::new(),
+            splats: Vec::new(),
+            steps: Vec::new(),
+            registers: 0,
+            results: Vec::new(),
+            level: fearless_simd::Level::new(),
+        };
         let mut homes = vec![Operand::Register(0); graph.len()];
         for &id in &order {
             if let Op::Attribute(attribute, component) = graph.node(id).op {
@@ -100,11 +95,7 @@ impl Tape {
     }
 
     fn load(&mut self, attribute: Attribute, component: usize) -> Operand {
-        let width = match attribute {
-            Attribute::Uv => 2,
-            Attribute::Position | Attribute::Normal | Attribute::Skin => 3,
-            Attribute::Tangent | Attribute::Color | Attribute::Surface => 4,
-        };
+        let width = attribute.width();
         let vector = component / width;
         let known = self.loads.iter().find(|load| (load.attribute, load.vector) == (attribute, vector));
         let first = known.map(|load| load.first).unwrap_or_else(|| {

@@ -5,9 +5,9 @@ use crate::{Effect, Pixel, effect};
 
 effect! {
     /// Hides the part of the object behind a plane, in its shadow too. Below strength 1 the plane backs away.
-    pub struct Clip as "clip", Mask in World {
+    pub struct Clip as "clip", Color in World {
         /// A point on the plane.
-        point: Vec3 = Vec3::ZERO => unit("m");
+        point: Vec3 = Vec3::ZERO => point();
         /// Points to the side that stays.
         normal: Vec3 = Vec3::Y => direction();
         /// A mirror whose plane is used instead, so that the object sinks into it.

@@ -1,5 +1,7 @@
 //! The built-in effects: one file and one line below for each.
 
+mod spine;
+
 use crate::{EffectInfo, Params};
 
 macro_rules! catalogue {
@@ -22,4 +24,28 @@ catalogue! {
     explosion::Explosion,
     rug::Rug,
     clip::Clip,
+    bend::Bend,
+    twist::Twist,
+    taper::Taper,
+    skew::Skew,
+    squash::Squash,
+    spherify::Spherify,
+    cylindrify::Cylindrify,
+    bulge::Bulge,
+    melt::Melt,
+    magnet::Magnet,
+    twirl::Twirl,
+    star::Star,
+    ripple::Ripple,
+    gerstner::Gerstner,
+    noise::Noise,
+    displace::Displace,
+    wind::Wind,
+    lattice::Lattice,
+    jiggle::Jiggle,
+    sphere_mask::SphereMask,
+    box_mask::BoxMask,
+    gradient_mask::GradientMask,
+    color_mask::ColorMask,
+    texture_mask::TextureMask,
 }

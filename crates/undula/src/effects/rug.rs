@@ -20,7 +20,7 @@ effect! {
     /// Something moves under a cloth, which lies in the object's XZ plane.
     pub struct Rug as "rug", Deform in World {
         /// Where the bump is when there are no movers. Unset: the object's centre.
-        center: Option<Vec3> = None => unit("m");
+        center: Option<Vec3> = None => point();
         /// The things under the cloth. Their bumps merge smoothly.
         movers: Vec<Mover> = Vec::new();
         /// How far from a mover the cloth is lifted. Unset: 20% of the object's size, or what a drape needs.

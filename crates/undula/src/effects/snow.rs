@@ -15,6 +15,8 @@ effect! {
         depth: Option<f32> = None => unit("m").min(0.0);
         /// Where the snow comes from.
         direction: Vec3 = Vec3::Y => direction();
+        /// Keeps it off what the model itself shelters. That is worked out for each vertex, and again when the object tilts.
+        sheltered: bool = false;
         /// The snow's colour.
         color: Rgba = Rgba::hex(0xf2f6fc);
     }
@@ -23,21 +25,26 @@ effect! {
 type Traced = <Snow as Params>::Traced;
 
 /// 1 where a surface with this normal is under snow, 0 where it is bare.
-fn cover(snow: &Traced, normal: Vector) -> Scalar {
+fn cover(snow: &Traced, normal: Vector, exposure: impl FnOnce() -> Scalar) -> Scalar {
     let softness = snow.softness.max(1e-3);
     let threshold = (1.0 + softness) * (1.0 - 2.0 * snow.coverage);
-    normal.dot(snow.direction.normalize()).smoothstep(threshold - softness, threshold + softness)
+    let open = if snow.sheltered { exposure().smoothstep(0.25, 0.75) } else { Scalar::ONE };
+    open * normal.dot(snow.direction.normalize()).smoothstep(threshold - softness, threshold + softness)
 }
 
 impl Effect for Snow {
     fn deform(snow: &Traced, vertex: &mut Vertex) {
         let depth = snow.depth.or(vertex.object.size * 0.006).max(0.0);
         let normal = vertex.normal();
-        vertex.position += (snow.direction.normalize() + normal) * (depth * cover(snow, normal));
+        let cover = cover(snow, normal, || vertex.exposure(snow.direction));
+        vertex.position += (snow.direction.normalize() + normal) * (depth * cover);
+        if snow.sheltered {
+            vertex.resolve(vertex.object.size * 0.35);
+        }
     }
 
     fn shade(snow: &Traced, pixel: &mut Pixel) {
-        let cover = cover(snow, pixel.normal);
+        let cover = cover(snow, pixel.normal, || pixel.exposure(snow.direction));
         pixel.color = pixel.color.mix(snow.color.rgb, cover);
         pixel.emission = pixel.emission * (1.0 - cover);
         pixel.roughness = pixel.roughness.mix(0.9, cover);

@@ -14,18 +14,28 @@ use std::cell::RefCell;
 
 pub(crate) use matrix::{Matrix, Transform};
 pub use noise::{fractal_noise, noise};
-pub use scalar::Scalar;
-pub(crate) use scalar::TINY;
+pub use scalar::{Scalar, TINY};
 pub use vector::Vector;
 
 use crate::graph::{Graph, Id};
+use crate::program::FieldSource;
 
 /// What has been recorded for the stack being compiled.
+#[derive(Default)]
 pub(crate) struct Recording {
     pub(crate) graph: Graph,
     pub(crate) input_count: u32,
     pub(crate) map_count: u8,
     pub(crate) phases: Vec<Id>,
+    /// Each lag, with its target, frequency, damping and limit.
+    pub(crate) springs: Vec<(Id, [Id; 4])>,
+    /// What the surface must carry.
+    pub(crate) fields: Vec<FieldSource>,
+    pub(crate) reads_uvs: bool,
+    /// The names of all parameters so far.
+    pub(crate) params: Vec<&'static str>,
+    /// What effects choose for unset parameters, by their places in `params`.
+    pub(crate) defaults: Vec<(usize, Vec<Id>)>,
     /// Names the effect being traced, for the keys of its phases.
     pub(crate) effect_key: u64,
 }
@@ -37,8 +47,7 @@ thread_local! {
 
 /// Runs `trace` with a fresh recording, and returns both results.
 pub(crate) fn record<T>(trace: impl FnOnce() -> T) -> (T, Recording) {
-    let fresh = Recording { graph: Graph::new(), input_count: 0, map_count: 0, phases: Vec::new(), effect_key: 0 };
-    let outer = RECORDING.replace(Some(fresh));
+    let outer = RECORDING.replace(Some(Recording::default()));
     let result = trace();
     (result, RECORDING.replace(outer).expect("set above"))
 }

@@ -8,7 +8,7 @@ use crate::graph::{Attribute, Axis, Id, Mark, Math, Op, Rate};
 pub struct Scalar(pub(crate) Id);
 
 /// Small enough to vanish beside real data, large enough to divide by and square.
-pub(crate) const TINY: f32 = 1e-15;
+pub const TINY: f32 = 1e-15;
 
 impl From<f32> for Scalar {
     fn from(value: f32) -> Self {
@@ -36,6 +36,24 @@ impl Scalar {
         Self::math(Math::Cos, [self])
     }
 
+    /// `sin(x) / x`, which is 1 at 0.
+    pub fn sinc(self) -> Self {
+        // Near 0 a GPU's sine is too rough to divide.
+        let (square, is_large) = (self.min(0.5).max(-0.5).squared(), self.abs() - 0.5);
+        let series = 1.0 + square * (-1.0 / 6.0 + square * (1.0 / 120.0 - square * (1.0 / 5040.0)));
+        is_large.if_positive(self.abs().sin() / self.abs().max(0.25), series)
+    }
+
+    /// Itself times itself.
+    pub fn squared(self) -> Self {
+        self * self
+    }
+
+    /// An angle in degrees, as radians.
+    pub fn to_radians(self) -> Self {
+        self * 1f32.to_radians()
+    }
+
     /// The square root. Zero and negative numbers give nearly zero, with no slope.
     pub fn sqrt(self) -> Self {
         Self::math(Math::Sqrt, [self.max(TINY * TINY)])
@@ -58,7 +76,7 @@ impl Scalar {
 
     /// The magnitude.
     pub fn abs(self) -> Self {
-        self.max(-self)
+        Self::math(Math::Abs, [self])
     }
 
     /// −1 for negative numbers, else 1.
@@ -124,6 +142,24 @@ impl Scalar {
                 id
             }))
         })
+    }
+
+    /// How far a mass on a spring trails behind this number as it changes, at most `limit` either way.
+    ///
+    /// `frequency` is in hertz, and `damping` runs from 0 (rings for ever) to 1 (no overshoot).
+    ///
+    /// # Panics
+    /// If any of the four depends on the vertex or on the clock.
+    pub fn lag(self, frequency: Scalar, damping: Scalar, limit: Scalar) -> Self {
+        let inputs = [self, frequency, damping, limit].map(|input| input.0);
+        let lag = recording(|r| {
+            assert!(inputs.iter().all(|&id| r.graph.rate(id) <= Rate::Object), "a spring must hang from the object");
+            r.effect_key = r.effect_key.wrapping_add(1);
+            let id = r.graph.insert(Op::Lag(r.effect_key), &[]);
+            r.springs.push((id, inputs));
+            id
+        });
+        Scalar(lag).max(-limit).min(limit)
     }
 
     pub(crate) fn hash(self, other: Scalar) -> Self {

@@ -73,6 +73,31 @@ impl Vector {
         (self * (1.0 / self.length())).map(|component| component.within(-1.0, 1.0))
     }
 
+    /// Its part that is square to the unit vector `axis`.
+    pub fn reject(self, axis: Vector) -> Self {
+        // As a matrix, whose zeros keep bounds tight.
+        let row = |i: usize| [Vector::X, Vector::Y, Vector::Z][i] - axis * axis.to_array()[i];
+        Self::from_fn(|i| row(i).dot(self))
+    }
+
+    /// What is added to it by a turn of `angle` radians about the unit vector `axis`.
+    pub fn turn_offset(self, axis: Vector, angle: Scalar) -> Self {
+        let (sideways, half) = (axis.cross(self), angle * 0.5);
+        (sideways * half.cos() + axis.cross(sideways) * half.sin()) * (2.0 * half.sin())
+    }
+
+    /// The unit vector square to `axis` that is nearest to it; if it lies along `axis`, any that is square.
+    pub fn square_to(self, axis: Vector) -> Self {
+        let spare = Vector::select(axis.y.abs() - 0.7, Vector::X, Vector::Y);
+        let wanted = self.normalize().reject(axis);
+        Vector::select(wanted.length() - 1e-3, wanted, spare.reject(axis)).normalize()
+    }
+
+    /// `yes` where `test` is above zero, else `no`.
+    pub fn select(test: Scalar, yes: Vector, no: Vector) -> Self {
+        yes.zip(no, |yes, no| test.if_positive(yes, no))
+    }
+
     /// `self` at `share` 0, `other` at 1.
     pub fn mix(self, other: Vector, share: Scalar) -> Self {
         self.zip(other, |a, b| a.mix(b, share))

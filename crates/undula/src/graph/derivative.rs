@@ -92,6 +92,10 @@ impl Graph {
                 let a_wins = self.math(Sub, &if math == Min { [b, a] } else { [a, b] });
                 self.math(Select, &[a_wins, da, db])
             }
+            Abs => {
+                let turned = self.math(Neg, &[da]);
+                self.math(Select, &[a, da, turned])
+            }
             Select => self.math(Select, &[a, db, dc]),
             Sqrt => {
                 let twice = self.math(Add, &[id, id]);

@@ -2,6 +2,8 @@
 
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
+use glam::Vec4;
+
 use super::Math;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,17 +28,19 @@ impl Interval {
         Interval::new(value, value)
     }
 
+    #[inline(always)]
     pub(crate) fn apply(math: Math, a: Self, b: Self, c: Self) -> Self {
         let rising = |f: fn(f32) -> f32| Interval::new(f(a.low), f(a.high));
         let result = match math {
-            Math::Add => Interval::new(a.low + b.low, a.high + b.high),
+            Math::Add => a.plus(b),
             Math::Sub => Interval::new(a.low - b.high, a.high - b.low),
             Math::Mul => a.times(b),
-            Math::MulAdd => Self::apply(Math::Add, a.times(b), c, c),
-            Math::MulSub => Self::apply(Math::Sub, a.times(b), c, c),
+            Math::MulAdd => a.times(b).plus(c),
+            Math::MulSub => a.times(b).plus(Interval::new(-c.high, -c.low)),
             Math::Div if b.low > 0.0 || b.high < 0.0 => a.times(Interval::new(1.0 / b.high, 1.0 / b.low)),
             Math::Div => Self::ANY,
             Math::Neg => Interval::new(-a.high, -a.low),
+            Math::Abs => Interval::new(a.low.max(-a.high).max(0.0), a.high.max(-a.low)),
             Math::Min => Interval::new(a.low.min(b.low), a.high.min(b.high)),
             Math::Max => Interval::new(a.low.max(b.low), a.high.max(b.high)),
             Math::Sqrt => rising(|x| x.max(0.0).sqrt()),
@@ -55,24 +59,21 @@ impl Interval {
         if padded.low <= padded.high { padded } else { Self::ANY }
     }
 
+    fn plus(self, other: Self) -> Self {
+        Interval::new(self.low + other.low, self.high + other.high)
+    }
+
     fn times(self, other: Self) -> Self {
+        let ends = Vec4::new(self.low, self.low, self.high, self.high)
+            * Vec4::new(other.low, other.high, other.low, other.high);
         // Zero times an unbounded end is zero, not NaN.
-        let product = |a: f32, b: f32| if a == 0.0 || b == 0.0 { 0.0 } else { a * b };
-        let ends = [
-            product(self.low, other.low),
-            product(self.low, other.high),
-            product(self.high, other.low),
-            product(self.high, other.high),
-        ];
-        Interval::new(
-            ends.into_iter().fold(f32::INFINITY, f32::min),
-            ends.into_iter().fold(f32::NEG_INFINITY, f32::max),
-        )
+        let ends = Vec4::select(ends.is_nan_mask(), Vec4::ZERO, ends);
+        Interval::new(ends.min_element(), ends.max_element())
     }
 
     fn sine(self) -> Self {
         let reaches = |angle: f32| self.low.abs() > 1e3 || ((self.low - angle) / TAU).ceil() * TAU + angle <= self.high;
-        let ends = || [self.low.sin(), self.high.sin()];
+        let ends = || [self.low, self.high].map(|end| Math::Sin.apply(end, 0.0, 0.0));
         let low = if reaches(1.5 * PI) { -1.0 } else { ends()[0].min(ends()[1]) };
         let high = if reaches(FRAC_PI_2) { 1.0 } else { ends()[0].max(ends()[1]) };
         Interval::new(low - SINE_ERROR, high + SINE_ERROR)
@@ -85,8 +86,8 @@ mod tests {
 
     #[test]
     fn every_operation_contains_its_samples() {
-        let all: [Math; 17] =
-            [Add, Sub, Mul, Div, Neg, Min, Max, Sqrt, Floor, Sin, Cos, Exp2, Log2, Hash, Select, MulAdd, MulSub];
+        let all: [Math; 18] =
+            [Add, Sub, Mul, Div, Neg, Abs, Min, Max, Sqrt, Floor, Sin, Cos, Exp2, Log2, Hash, Select, MulAdd, MulSub];
         let mut random = fastrand::Rng::with_seed(1);
         for math in all {
             for _ in 0..5000 {

@@ -12,6 +12,9 @@ use rustc_hash::FxHashMap;
 pub(crate) use derivative::{Axis, Side};
 pub(crate) use op::{HASH_FACTORS, Math};
 
+/// How deep into a sum a term is looked for.
+const MOST_TERMS: u32 = 6;
+
 /// A node's place in its graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Id(u32);
@@ -51,6 +54,17 @@ pub(crate) enum Attribute {
     Surface,
 }
 
+impl Attribute {
+    /// The numbers in each of its vectors.
+    pub(crate) fn width(self) -> usize {
+        match self {
+            Attribute::Uv => 2,
+            Attribute::Position | Attribute::Normal | Attribute::Skin => 3,
+            Attribute::Tangent | Attribute::Color | Attribute::Surface => 4,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     /// The bits of an `f32`.
@@ -59,6 +73,8 @@ pub(crate) enum Op {
     Input(u32),
     /// An angle that the clock advances at the rate of its operand; the key survives stack edits.
     Phase(u64),
+    /// How far a spring trails its target. The clock works it out.
+    Lag(u64),
     Attribute(Attribute, u8),
     Math(Math),
     /// One channel of a map, at (u, v).
@@ -110,16 +126,22 @@ pub(crate) struct Graph {
     derivatives: FxHashMap<(Id, Axis), Id>,
 }
 
-impl Graph {
-    pub(crate) fn new() -> Self {
+impl Default for Graph {
+    fn default() -> Self {
         let mut graph = Graph { nodes: Vec::new(), interned: FxHashMap::default(), derivatives: FxHashMap::default() };
         graph.constant(0.0);
         graph.constant(1.0);
         graph
     }
+}
 
+impl Graph {
     pub(crate) fn len(&self) -> usize {
         self.nodes.len()
+    }
+
+    pub(crate) fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
+        (0..self.len() as u32).map(Id)
     }
 
     pub(crate) fn node(&self, id: Id) -> &Node {
@@ -155,7 +177,7 @@ impl Graph {
         let rate = match op {
             Op::Constant(_) => Rate::Constant,
             Op::Input(_) => Rate::Object,
-            Op::Phase(_) => Rate::Frame,
+            Op::Phase(_) | Op::Lag(_) => Rate::Frame,
             Op::Attribute(..) | Op::Sample { .. } | Op::Mark(_) => Rate::Varying,
             Op::Math(_) => operands.iter().fold(Rate::Constant, |rate, &id| rate.max(self.rate(id))),
         };
@@ -191,9 +213,7 @@ impl Graph {
             (Math::Sub, Id::ZERO, _) => self.math(Math::Neg, &[b]),
             (Math::Sub, ..) if a == b => Id::ZERO,
             // (p + d) − p is how an effect's displacement is recovered.
-            (Math::Sub, ..) if inner.op == Op::Math(Math::Add) && inner.operands().contains(&b) => {
-                inner.args[usize::from(inner.args[0] == b)]
-            }
+            (Math::Sub, ..) if inner.op == Op::Math(Math::Add) => self.without_term(a, b, MOST_TERMS)?,
             (Math::Sub, ..) if inner.op == Op::Math(Math::Sub) && inner.args[0] == b => {
                 self.math(Math::Neg, &[inner.args[1]])
             }
@@ -205,6 +225,18 @@ impl Graph {
         })
     }
 
+    /// A sum with one of its terms taken out, if it has that term within `depth` additions.
+    fn without_term(&mut self, sum: Id, term: Id, depth: u32) -> Option<Id> {
+        let Node { op, args: [a, b, _] } = *self.node(sum);
+        if sum <= term || depth == 0 || op != Op::Math(Math::Add) {
+            return (sum == term).then_some(Id::ZERO);
+        }
+        let (rest, other) = [(a, b), (b, a)]
+            .into_iter()
+            .find_map(|(one, other)| Some((self.without_term(one, term, depth - 1)?, other)))?;
+        Some(self.math(Math::Add, &[rest, other]))
+    }
+
     /// `roots` and all they depend on by `operands`, each after its own operands.
     pub(crate) fn schedule<'a>(
         &'a self,
@@ -214,7 +246,7 @@ impl Graph {
         let mut needed = vec![false; self.len()];
         roots.into_iter().for_each(|id| needed[id.index()] = true);
         let mut order = Vec::new();
-        for id in (0..self.len() as u32).rev().map(Id) {
+        for id in self.ids().rev() {
             if needed[id.index()] {
                 order.push(id);
                 operands(id, self.node(id)).iter().for_each(|operand| needed[operand.index()] = true);

@@ -10,6 +10,7 @@ pub(crate) enum Math {
     Mul,
     Div,
     Neg,
+    Abs,
     Min,
     Max,
     Sqrt,
@@ -38,7 +39,7 @@ impl Math {
     pub(crate) fn arity(self) -> usize {
         use Math::*;
         match self {
-            Neg | Sqrt | Floor | Sin | Cos | Exp2 | Log2 => 1,
+            Neg | Abs | Sqrt | Floor | Sin | Cos | Exp2 | Log2 => 1,
             Add | Sub | Mul | Div | Min | Max | Hash => 2,
             Select | MulAdd | MulSub => 3,
         }
@@ -53,6 +54,7 @@ impl Math {
             Math::Mul => a * b,
             Math::Div => a / b,
             Math::Neg => -a,
+            Math::Abs => a.abs(),
             Math::Min => pick(a < b, a, b),
             Math::Max => pick(a > b, a, b),
             Math::Sqrt => a.sqrt(),

@@ -1,5 +1,5 @@
 use crate::choice;
-use crate::effect::material;
+use crate::declare::material;
 use crate::param::{Map, Ramp, Rgba};
 
 choice! {

@@ -109,12 +109,8 @@ impl Slosh {
     }
 
     fn ring(&mut self, resting: Vec3A, &Oscillator { frequency, decay, .. }: &Oscillator, seconds: f32) {
-        let ((sin, cos), fade) = ((frequency * seconds).sin_cos(), (-decay * seconds).exp());
-        let offset = self.slope - resting;
-        let swing = (self.rate + offset * decay) / frequency;
-        let moved = (offset * cos + swing * sin) * fade;
-        self.rate = (swing * cos - offset * sin) * (frequency * fade) - moved * decay;
-        self.slope = resting + moved;
+        let (offset, rate) = crate::oscillator::ring((self.slope - resting, self.rate), frequency, decay, seconds);
+        (self.slope, self.rate) = (resting + offset, rate);
     }
 
     fn limit(&mut self, up: Vec3A, &Oscillator { frequency, steepest, .. }: &Oscillator) {

@@ -1,16 +1,22 @@
 //! Triangle meshes, and their preparation for effects.
 
+mod field;
 mod normals;
 mod pose;
+mod ray;
 mod shapes;
 mod subdivide;
 pub(crate) mod surface;
+mod tree;
 mod weld;
 
 use glam::{Vec2, Vec3, Vec4};
 
+pub use field::Field;
+pub use ray::Ray;
 pub use subdivide::{MAX_TRIANGLES, Subdivision};
 pub use surface::{Part, Surface};
+pub(crate) use tree::Tree;
 pub(crate) use weld::Weld;
 
 use crate::error::check_length;
@@ -183,6 +189,7 @@ pub fn fan_triangles(fan: &[u32]) -> impl Iterator<Item = [u32; 3]> + Clone {
 }
 
 /// Items sorted into numbered buckets, in two flat lists.
+#[derive(Debug)]
 pub(crate) struct Buckets {
     starts: Vec<u32>,
     items: Vec<u32>,
@@ -202,6 +209,10 @@ impl Buckets {
         }
         starts.pop();
         Buckets { starts, items }
+    }
+
+    pub(crate) fn get(&self, bucket: usize) -> &[u32] {
+        &self.items[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &[u32]> {

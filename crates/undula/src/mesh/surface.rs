@@ -1,13 +1,12 @@
 //! What effects need to know about the surface around each vertex.
 
-use glam::{Affine3A, Mat3, Vec2, Vec3, Vec4};
+use glam::{Affine3A, Mat3, Vec3, Vec4};
 
-use super::{Buckets, Mesh, Weld};
+use super::{Buckets, Field, Mesh, Weld};
 use crate::Error;
 use crate::error::check_length;
-use crate::param::Map;
 
-/// The first plane that holds a map: its gradient, then its value.
+/// The first plane that holds a field: its gradient, then its value.
 pub(crate) const MAP_PLANES_START: usize = 5;
 /// The channels that hold the shared normal's slope along x, y and z. The first three planes hold the lobes.
 pub(crate) const SLOPE_CHANNELS: [[usize; 3]; 3] = [[12, 13, 14], [16, 17, 18], [3, 7, 11]];
@@ -26,7 +25,7 @@ pub struct Part<'a> {
     pub object_from_mesh: Affine3A,
 }
 
-/// For each vertex of a mesh: the normal and the map values that it shares with all vertices at its
+/// For each vertex of a mesh: the normal and the fields that it shares with all vertices at its
 /// position, and how they change across its own face.
 ///
 /// The shared normal is kept as up to three lobes that add up to it, one for each side of a hard
@@ -38,32 +37,31 @@ pub struct Surface {
 }
 
 impl Surface {
-    /// The surfaces of an object's parts, which stay joined where they touch. `maps` are an instance's
-    /// [`vertex_maps`](crate::Instance::vertex_maps).
-    pub fn of_parts(parts: &[Part], maps: &[Map]) -> Result<Vec<Surface>, Error> {
+    /// The surfaces of an object's parts, which stay joined where they touch. `fields` are
+    /// [an instance's](crate::Instance::fields).
+    pub fn of_parts(parts: &[Part], fields: &[Field]) -> Result<Vec<Surface>, Error> {
         for Part { mesh, .. } in parts {
             check_length("normals", mesh.normals.len(), mesh.positions.len())?;
-            if !maps.is_empty() && mesh.uvs.len() != mesh.positions.len() {
-                return Err(Error::NoUvs);
-            }
+            fields.iter().try_for_each(|field| field.check(mesh))?;
         }
         let whole = Whole::new(parts);
-        let fields = Fields::new(&whole, maps);
+        let values = fields.iter().map(|field| field.values(&whole, parts.iter().map(|part| part.mesh)));
+        let shared = Shared::new(&whole, values);
         let mut first = 0;
         let surface = |part: &Part| {
             let vertices = first..first + part.mesh.positions.len();
             first = vertices.end;
             let from_mesh = Mat3::from(usable(part.object_from_mesh).matrix3);
-            let mut planes = vec![Vec::with_capacity(vertices.len()); MAP_PLANES_START + maps.len()];
-            vertices.clone().for_each(|vertex| fields.append(&whole, vertex, from_mesh, &mut planes));
+            let mut planes = vec![Vec::with_capacity(vertices.len()); MAP_PLANES_START + fields.len()];
+            vertices.clone().for_each(|vertex| shared.append(&whole, vertex, from_mesh, &mut planes));
             Surface { planes, morphs: Vec::new() }.with_morphs(part.mesh, &whole.weld.ids[vertices])
         };
         Ok(parts.iter().map(surface).collect())
     }
 
     /// The surface of an object of one mesh.
-    pub fn of(mesh: &Mesh, maps: &[Map]) -> Result<Surface, Error> {
-        Ok(Self::of_parts(&[Part { mesh, object_from_mesh: Affine3A::IDENTITY }], maps)?.remove(0))
+    pub fn of(mesh: &Mesh, fields: &[Field]) -> Result<Surface, Error> {
+        Ok(Self::of_parts(&[Part { mesh, object_from_mesh: Affine3A::IDENTITY }], fields)?.remove(0))
     }
 
     /// Lists with one entry for each vertex, which a GPU takes as attributes.
@@ -106,26 +104,24 @@ fn usable(transform: Affine3A) -> Affine3A {
 }
 
 /// All parts as one mesh in object space, with its vertices grouped by position and then by normal.
-struct Whole {
-    weld: Weld,
-    uvs: Vec<Vec2>,
-    triangles: Vec<[u32; 3]>,
+pub(super) struct Whole {
+    pub(super) weld: Weld,
+    pub(super) triangles: Vec<[u32; 3]>,
     /// For each vertex, its smooth side.
     sides: Vec<u32>,
     side_count: usize,
     /// For each point.
-    lobes: Vec<[Vec3; 3]>,
+    pub(super) lobes: Vec<[Vec3; 3]>,
 }
 
 impl Whole {
     fn new(parts: &[Part]) -> Self {
-        let (mut positions, mut normals, mut uvs, mut triangles) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut positions, mut normals, mut triangles) = (Vec::new(), Vec::new(), Vec::new());
         for &Part { mesh, object_from_mesh } in parts {
             let (transform, first) = (usable(object_from_mesh), positions.len() as u32);
             let for_normals = transform.matrix3.inverse().transpose();
             positions.extend(mesh.positions.iter().map(|&position| transform.transform_point3(position)));
             normals.extend(mesh.normals.iter().map(|&normal| (for_normals * normal).normalize_or_zero()));
-            uvs.extend(&mesh.uvs);
             triangles.extend(mesh.triangles.iter().map(|triangle| triangle.map(|vertex| vertex + first)));
         }
         let weld = Weld::new(&positions);
@@ -146,7 +142,7 @@ impl Whole {
             side_count += distinct.len();
             lobes.push(as_lobes(&distinct));
         }
-        Whole { weld, uvs, triangles, sides, side_count, lobes }
+        Whole { weld, triangles, sides, side_count, lobes }
     }
 }
 
@@ -168,25 +164,18 @@ fn as_lobes(normals: &[Vec3]) -> [Vec3; 3] {
     lobes.map(|lobe| if length > 1e-3 { lobe / length } else { Vec3::ZERO })
 }
 
-/// The numbers that all vertices at a point share: the normal's three, then one for each map.
-struct Fields {
+/// The numbers that all vertices at a point share: the normal's three, then one for each field.
+struct Shared {
     /// For each field, its value at each point.
     values: Vec<Vec<f32>>,
     /// For each field, its gradient on each side.
     gradients: Vec<Vec<Vec3>>,
 }
 
-impl Fields {
-    fn new(whole: &Whole, maps: &[Map]) -> Self {
+impl Shared {
+    fn new(whole: &Whole, fields: impl Iterator<Item = Vec<f32>>) -> Self {
         let normal = (0..3).map(|axis| whole.lobes.iter().map(|lobes| lobes.iter().sum::<Vec3>()[axis]).collect());
-        let averaged = maps.iter().map(|map| {
-            let mut sums = vec![Vec2::ZERO; whole.weld.points.len()];
-            for (&point, &uv) in whole.weld.ids.iter().zip(&whole.uvs) {
-                sums[point as usize] += Vec2::new(map.sample(uv, 0), 1.0);
-            }
-            sums.into_iter().map(|sum| sum.x / sum.y).collect()
-        });
-        let values: Vec<Vec<f32>> = normal.chain(averaged).collect();
+        let values: Vec<Vec<f32>> = normal.chain(fields).collect();
 
         // A side's gradient is the mean of its triangles', by area.
         let mut gradients = vec![vec![Vec3::ZERO; whole.side_count]; values.len()];
@@ -209,7 +198,7 @@ impl Fields {
         for (gradient, &area) in gradients.iter_mut().flat_map(|gradients| gradients.iter_mut().zip(&areas)) {
             *gradient /= area.max(f32::MIN_POSITIVE);
         }
-        Fields { values, gradients }
+        Shared { values, gradients }
     }
 
     /// Appends one vertex to `planes`, in the space of its mesh.

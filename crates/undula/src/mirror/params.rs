@@ -1,6 +1,6 @@
 use glam::Vec2;
 
-use crate::effect::material;
+use crate::declare::material;
 use crate::param::Map;
 
 material! {

@@ -5,6 +5,9 @@ use crate::expr::{Scalar, Vector};
 
 /// A colour in linear RGB, with alpha.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
+// Aligned as a `Vec4`, so that it can be animated as one.
+#[repr(align(16))]
 pub struct Rgba(pub [f32; 4]);
 
 /// An [`Rgba`] inside an effect.

@@ -22,6 +22,8 @@ pub enum ParamKind {
     Vector,
     /// Three numbers, not all zero, whose length is ignored.
     Direction,
+    /// A list of vectors.
+    Vectors,
     /// A colour.
     Color,
     /// One of these words.
@@ -45,6 +47,7 @@ impl fmt::Display for ParamKind {
             ParamKind::Pair => "pair",
             ParamKind::Vector => "vector",
             ParamKind::Direction => "direction",
+            ParamKind::Vectors => "vectors",
             ParamKind::Color => "color",
             ParamKind::Choice(_) => "choice",
             ParamKind::Map => "map",
@@ -70,6 +73,8 @@ pub struct ParamInfo {
     pub unit: &'static str,
     /// The limits of a number.
     pub range: RangeInclusive<f32>,
+    /// Whether a vector is a place, which an editor can show and drag.
+    pub is_point: bool,
 }
 
 /// Why a parameter cannot take a value.
@@ -92,7 +97,15 @@ impl ParamInfo {
     /// An unlimited parameter with no unit.
     pub fn new<P: Param>(name: &'static str, doc: &str, default: P) -> Self {
         let range = f32::NEG_INFINITY..=f32::INFINITY;
-        ParamInfo { name, doc: doc.trim().to_owned(), kind: P::KIND, default: default.to_value(), unit: "", range }
+        ParamInfo {
+            name,
+            doc: doc.trim().to_owned(),
+            kind: P::KIND,
+            default: default.to_value(),
+            unit: "",
+            range,
+            is_point: false,
+        }
     }
 
     /// Sets the unit.
@@ -115,6 +128,11 @@ impl ParamInfo {
         self.min(f32::MIN_POSITIVE)
     }
 
+    /// Makes a vector a place.
+    pub fn point(self) -> Self {
+        ParamInfo { is_point: true, ..self.unit("m") }
+    }
+
     /// Makes a vector a direction.
     pub fn direction(self) -> Self {
         ParamInfo { kind: ParamKind::Direction, ..self }
@@ -135,7 +153,9 @@ impl ParamInfo {
         let expected = match self.kind {
             ParamKind::Number if self.limits().is_empty() => "a finite number".to_owned(),
             ParamKind::Number => format!("a number {}", self.limits()),
-            ParamKind::Whole => format!("a whole number from 0 to {}", u16::MAX),
+            ParamKind::Whole if self.limits().is_empty() => format!("a whole number from 0 to {}", u16::MAX),
+            ParamKind::Whole => format!("a whole number {}", self.limits()),
+            ParamKind::Vectors => "a list of vectors, such as [[0, 0, 0], [0.1, 0, 0]]".to_owned(),
             ParamKind::Pair => "two finite numbers, such as [0.1, 0.2]".to_owned(),
             ParamKind::Vector => "three finite numbers, such as [0, 1, 0]".to_owned(),
             ParamKind::Direction => "three finite numbers that are not all zero, such as [0, 1, 0]".to_owned(),
@@ -155,7 +175,10 @@ impl ParamInfo {
         let valid = match (self.kind, value) {
             (_, Value::Unset) => self.default == Value::Unset,
             (ParamKind::Number, Value::Number(number)) => number.is_finite() && self.range.contains(number),
-            (ParamKind::Whole, Value::Number(_)) => u16::from_value(value.clone()).is_some(),
+            (ParamKind::Whole, Value::Number(number)) => {
+                u16::from_value(value.clone()).is_some() && self.range.contains(number)
+            }
+            (ParamKind::Vectors, Value::Vectors(vectors)) => vectors.iter().all(|vector| vector.is_finite()),
             (ParamKind::Pair | ParamKind::Vector, Value::Vector(vector)) => vector.is_finite(),
             (ParamKind::Direction, Value::Vector(vector)) => vector.is_finite() && *vector != Vec3::ZERO,
             (ParamKind::Color, Value::Color(color)) => color.0.iter().all(|c| c.is_finite() && *c >= 0.0),

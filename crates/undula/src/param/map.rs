@@ -68,6 +68,7 @@ impl Pixels {
 
 /// A picture used as a parameter. Cloning shares it.
 #[derive(Clone)]
+#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect), reflect(opaque, Clone))]
 pub struct Map(Arc<Contents>);
 
 struct Contents {

@@ -38,6 +38,8 @@ pub enum Value {
     Map(Map),
     /// A colour gradient.
     Ramp(Ramp),
+    /// A list of vectors.
+    Vectors(Vec<Vec3>),
     /// Things that move.
     Movers(Vec<Mover>),
 }
@@ -63,6 +65,13 @@ pub trait Param: Sized {
     fn to_value(&self) -> Value;
     /// From a [`Value`] of the right kind.
     fn from_value(value: Value) -> Option<Self>;
+}
+
+/// Traces a field, and lets what is chosen for it while unset be found by its name.
+#[doc(hidden)]
+pub fn trace_named<P: Param>(name: &'static str, field: &P) -> P::Traced {
+    crate::expr::recording(|r| r.params.push(name));
+    field.trace()
 }
 
 /// The part of a stack that is more than numbers.
@@ -94,6 +103,8 @@ macro_rules! choice {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         $vis enum $Name { $($(#[$doc])* $Variant),+ }
+
+        $crate::reflect! { [] enum $Name { $($Variant),+ } }
 
         impl $crate::param::Param for $Name {
             type Traced = Self;

@@ -9,6 +9,7 @@ pub const MAX_MOVERS: usize = 64;
 
 /// A ball in world space that an effect reacts to.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
 pub struct Mover {
     /// Its centre.
     pub center: Vec3,

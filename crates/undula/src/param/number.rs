@@ -2,19 +2,27 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Param, ParamKind, Value, converts_as};
-use crate::expr::{Scalar, Vector};
+use super::{Param, ParamKind, Survey, Value, converts_as};
+use crate::expr::{Scalar, Vector, recording};
 
 /// A traced parameter that may be unset. Setting it compiles nothing.
 #[derive(Clone, Copy, Debug)]
 pub struct Auto<T> {
     is_set: Scalar,
     value: T,
+    /// Its place among all the stack's parameters.
+    param: usize,
 }
 
 impl Auto<Scalar> {
     /// The user's value, or else `default`.
     pub fn or(self, default: Scalar) -> Scalar {
+        recording(|r| r.defaults.push((self.param, vec![default.0])));
+        self.or_quietly(default)
+    }
+
+    /// The same for a stand-in that an editor should not show as the default.
+    pub(crate) fn or_quietly(self, default: Scalar) -> Scalar {
         self.is_set.if_positive(self.value, default)
     }
 }
@@ -22,6 +30,7 @@ impl Auto<Scalar> {
 impl Auto<Vector> {
     /// The user's value, or else `default`.
     pub fn or(self, default: Vector) -> Vector {
+        recording(|r| r.defaults.push((self.param, default.ids().into())));
         self.value.zip(default, |value, default| self.is_set.if_positive(value, default))
     }
 }
@@ -39,7 +48,7 @@ impl Param for f32 {
     converts_as!(Number);
 }
 
-/// A seed or a count.
+/// A seed.
 impl Param for u16 {
     type Traced = Scalar;
     const KIND: ParamKind = ParamKind::Whole;
@@ -58,18 +67,56 @@ impl Param for u16 {
     }
 }
 
-/// Traced as 1 or 0.
+/// A count. Each compiles to its own code.
+impl Param for u8 {
+    type Traced = u8;
+    const KIND: ParamKind = ParamKind::Whole;
+
+    fn trace(&self) -> u8 {
+        *self
+    }
+    fn write(&self, _: &mut Vec<f32>) {}
+    fn survey(&self, survey: &mut Survey) {
+        survey.note(self);
+    }
+    fn to_value(&self) -> Value {
+        Value::Number(f32::from(*self))
+    }
+    fn from_value(value: Value) -> Option<Self> {
+        u16::from_value(value)?.try_into().ok()
+    }
+}
+
+/// Each setting compiles to its own code.
 impl Param for bool {
-    type Traced = Scalar;
+    type Traced = bool;
     const KIND: ParamKind = ParamKind::Flag;
 
-    fn trace(&self) -> Scalar {
-        Scalar::input()
+    fn trace(&self) -> bool {
+        *self
     }
-    fn write(&self, numbers: &mut Vec<f32>) {
-        numbers.push(f32::from(*self));
+    fn write(&self, _: &mut Vec<f32>) {}
+    fn survey(&self, survey: &mut Survey) {
+        survey.note(self);
     }
     converts_as!(Flag);
+}
+
+/// Each length compiles to its own code.
+impl Param for Vec<Vec3> {
+    type Traced = Vec<Vector>;
+    const KIND: ParamKind = ParamKind::Vectors;
+
+    fn trace(&self) -> Vec<Vector> {
+        self.iter().map(Vec3::trace).collect()
+    }
+    fn write(&self, numbers: &mut Vec<f32>) {
+        self.iter().for_each(|vector| vector.write(numbers));
+    }
+    fn survey(&self, survey: &mut Survey) {
+        survey.note(self.len());
+    }
+    converts_as!(Vectors);
 }
 
 impl Param for Vec2 {
@@ -110,7 +157,8 @@ macro_rules! optional {
             const KIND: ParamKind = <$Type>::KIND;
 
             fn trace(&self) -> Self::Traced {
-                Auto { is_set: Scalar::input(), value: self.unwrap_or_default().trace() }
+                let param = recording(|r| r.params.len() - 1);
+                Auto { is_set: Scalar::input(), value: self.unwrap_or_default().trace(), param }
             }
             fn write(&self, numbers: &mut Vec<f32>) {
                 numbers.push(f32::from(self.is_some()));

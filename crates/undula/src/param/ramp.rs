@@ -7,6 +7,7 @@ pub const MAX_STOPS: usize = 32;
 
 /// A colour for each number from 0 to 1.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
 pub enum Ramp {
     /// Colours at rising places, blended between. With none, it is white.
     Stops(Vec<(f32, Rgba)>),

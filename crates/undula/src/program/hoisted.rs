@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::graph::{Graph, Id, Math, Op, Rate};
+use crate::expr::Recording;
+use crate::graph::{Id, Math, Op, Rate};
 
 #[derive(Debug)]
 struct Step {
@@ -18,6 +19,13 @@ pub(crate) struct PhaseSlots {
     pub(crate) speed: usize,
 }
 
+#[derive(Debug)]
+pub(crate) struct SpringSlots {
+    pub(crate) key: u64,
+    pub(crate) slot: usize,
+    pub(crate) inputs: [usize; 4],
+}
+
 /// Lays out an instance's values: everything computed, then the inputs, which are rewritten in place.
 #[derive(Debug)]
 pub(crate) struct Hoisted {
@@ -28,10 +36,11 @@ pub(crate) struct Hoisted {
     /// Steps from here on depend on a phase.
     first_clocked: usize,
     pub(crate) phases: Vec<PhaseSlots>,
+    pub(crate) springs: Vec<SpringSlots>,
 }
 
 impl Hoisted {
-    pub(super) fn new(graph: &Graph, live: &[Id], input_count: u32) -> Self {
+    pub(super) fn new(Recording { graph, input_count, springs, .. }: &Recording, live: &[Id]) -> Self {
         let mut ids: Vec<Id> = live.iter().copied().filter(|&id| !graph.is_varying(id)).collect();
         ids.sort_by_key(|&id| graph.rate(id));
         let (inputs, computed): (Vec<Id>, Vec<Id>) =
@@ -57,7 +66,12 @@ impl Hoisted {
             }
         }
         let computed = computed.iter().map(|&id| graph.as_constant(id).unwrap_or(0.0)).collect();
-        Hoisted { slots, computed, input_count: input_count as usize, steps, first_clocked, phases }
+        let spring = |(id, inputs): &(Id, [Id; 4])| match graph.node(*id).op {
+            Op::Lag(key) => Some(SpringSlots { key, slot: *slots.get(id)?, inputs: inputs.map(|input| slots[&input]) }),
+            _ => None,
+        };
+        let springs = springs.iter().filter_map(spring).collect();
+        Hoisted { slots, computed, input_count: *input_count as usize, steps, first_clocked, phases, springs }
     }
 
     /// Where a live node that does not vary keeps its value.

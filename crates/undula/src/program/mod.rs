@@ -1,19 +1,23 @@
 //! A stack's shape, compiled: traced once, then split by how often each value changes.
 
+mod field;
 mod hoisted;
 mod pixel;
 mod reach;
 mod space;
+mod spot;
 mod trace;
 mod vertex;
 mod wgsl;
 
 use std::sync::OnceLock;
 
+pub(crate) use field::FieldSource;
 use hoisted::Hoisted;
 pub use pixel::Pixel;
-use reach::ReachTape;
+pub(crate) use reach::{ReachTape, Scope};
 pub use space::Object;
+pub use spot::Spot;
 pub(crate) use trace::Outputs;
 pub use vertex::Vertex;
 pub use wgsl::Wgsl;
@@ -43,7 +47,8 @@ pub struct Program {
     pub(crate) graph: Graph,
     pub(crate) outputs: Outputs,
     pub(crate) hoisted: Hoisted,
-    pub(crate) reach: ReachTape,
+    reach: [OnceLock<ReachTape<6>>; 3],
+    stretch: OnceLock<ReachTape<9>>,
     /// The slots that a GPU reads, in row order.
     pub(crate) uploaded: Vec<usize>,
     pub(crate) max_edge: Option<usize>,
@@ -56,17 +61,19 @@ impl Program {
     /// Compiles the shape of `stack`. Its numbers play no part.
     pub fn compile(stack: &Stack, mount: Mount) -> Self {
         let (outputs, recording) = record(|| trace::trace(stack, mount));
-        let graph = recording.graph;
-        let live = graph.schedule(outputs.all(), |_, node| match node.op {
+        let hung = recording.springs.iter().flat_map(|spring| spring.1);
+        let live = recording.graph.schedule(outputs.all().chain(hung), |_, node| match node.op {
             Op::Mark(Mark::Within) | Op::Phase(_) => &node.args,
             _ => node.operands(),
         });
-        let hoisted = Hoisted::new(&graph, &live, recording.input_count);
+        let hoisted = Hoisted::new(&recording, &live);
+        let graph = recording.graph;
         let uploaded = wgsl::Stages::new(&graph, &outputs).uploaded;
         let reads = |test: &dyn Fn(Op) -> bool| live.iter().any(|&id| test(graph.node(id).op));
         Program {
             shape: stack.survey().shape(),
-            reach: ReachTape::new(&graph, &outputs, &hoisted),
+            reach: Default::default(),
+            stretch: OnceLock::new(),
             uploaded: uploaded.iter().map(|&id| hoisted.slot(id)).collect(),
             max_edge: outputs.max_edge.filter(|&id| graph.rate(id) <= Rate::Object).map(|id| hoisted.slot(id)),
             reads_transforms: reads(&|op| matches!(op, Op::Input(input) if space::TRANSFORM_INPUTS.contains(&input))),
@@ -95,7 +102,12 @@ impl Program {
 
     /// Whether it changes with time.
     pub fn is_animated(&self) -> bool {
-        !self.hoisted.phases.is_empty()
+        !self.hoisted.phases.is_empty() || self.has_springs()
+    }
+
+    /// Whether it reacts to how the object has moved, so that its clock must see every step.
+    pub fn has_springs(&self) -> bool {
+        !self.hoisted.springs.is_empty()
     }
 
     /// Whether it moves vertices.
@@ -123,9 +135,9 @@ impl Program {
         self.reads_surface
     }
 
-    /// The maps that the [`Surface`](crate::mesh::Surface) must carry, as places in the stack's survey.
-    pub fn vertex_maps(&self) -> &[usize] {
-        &self.outputs.vertex_maps
+    /// Whether its [fields](crate::Instance::fields) change as the object turns.
+    pub fn reads_exposure(&self) -> bool {
+        self.outputs.fields.iter().any(|field| matches!(field, FieldSource::Exposure(_)))
     }
 
     /// Whether the mesh must have UVs.
@@ -136,6 +148,19 @@ impl Program {
     /// The stack as shader code.
     pub fn wgsl(&self) -> Wgsl {
         wgsl::emit(self)
+    }
+
+    /// For the offsets in object space, then in world space.
+    pub(crate) fn reach(&self, scope: Scope) -> &ReachTape<6> {
+        let offsets = std::array::from_fn(|i| self.outputs.offsets[i / 3][i % 3]);
+        self.reach[scope as usize]
+            .get_or_init(|| ReachTape::new(&self.graph, &self.hoisted, self.outputs.rest, offsets, scope))
+    }
+
+    /// For the columns of the position's Jacobian.
+    pub(crate) fn stretch(&self) -> &ReachTape<9> {
+        let Outputs { rest, stretch, .. } = self.outputs;
+        self.stretch.get_or_init(|| ReachTape::new(&self.graph, &self.hoisted, rest, stretch, Scope::Now))
     }
 
     pub(crate) fn tape(&self, wanted: Wanted) -> &Tape {

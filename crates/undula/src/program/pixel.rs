@@ -1,5 +1,6 @@
 //! A point of the drawn surface on its way through the stack.
 
+use super::FieldSource;
 use super::space::{Object, Spaces};
 use crate::Space;
 use crate::expr::{Scalar, Vector};
@@ -29,15 +30,17 @@ pub struct Pixel {
     pub object: Object,
     vertex_alpha: Scalar,
     pub(super) cut: Option<Scalar>,
-    pub(super) reads_uvs: bool,
 }
 
 impl Pixel {
     /// The map's red, 0..=1, at the mesh's UV.
-    pub fn sample(&mut self, map: TracedMap) -> Scalar {
-        self.reads_uvs = true;
-        let uv = [(0, "uv.x"), (1, "uv.y")].map(|(i, field)| Scalar::attribute(Attribute::Uv, i).provided_as(field));
-        map.sample(uv, 0)
+    pub fn sample(&self, map: TracedMap) -> Scalar {
+        FieldSource::from(map).at_pixel()
+    }
+
+    /// [`Vertex::exposure`](crate::Vertex::exposure), blended between vertices.
+    pub fn exposure(&self, direction: Vector) -> Scalar {
+        FieldSource::exposure(&self.object, direction).at_pixel()
     }
 
     /// The vertex colour's alpha if nothing has applied it yet, as under an opaque material; else 1.
@@ -69,7 +72,6 @@ impl Pixel {
             object: spaces.object(Space::World),
             vertex_alpha: vertex_color(3).provided_as("vertex_alpha"),
             cut: None,
-            reads_uvs: false,
         }
     }
 
@@ -79,6 +81,7 @@ impl Pixel {
         spaces: &Spaces,
         space: Space,
         strength: Scalar,
+        weight: Scalar,
         start: Vector,
         shade: impl FnOnce(&mut Pixel),
     ) {
@@ -93,15 +96,15 @@ impl Pixel {
             seen.normal = spaces.world_from_object.matrix.transposed().times(self.normal).normalize();
         }
         shade(&mut seen);
-        let share = strength.saturate();
+        let share = strength.saturate() * weight;
         self.color = self.color.mix(seen.color, share);
         self.alpha = self.alpha.mix(seen.alpha, share);
         self.emission = self.emission.mix(seen.emission, share);
         self.roughness = self.roughness.mix(seen.roughness, share);
         self.metallic = self.metallic.mix(seen.metallic, share);
-        (self.vertex_alpha, self.reads_uvs) = (seen.vertex_alpha, seen.reads_uvs);
+        self.vertex_alpha = seen.vertex_alpha;
         if let Some(cut) = seen.cut {
-            self.discard_if_positive(strength.if_positive(cut, -1.0));
+            self.discard_if_positive(strength.if_positive((weight - 0.5).if_positive(cut, -1.0), -1.0));
         }
     }
 

@@ -6,6 +6,7 @@ use super::Mount;
 use crate::Space;
 use crate::expr::{Matrix, Scalar, TINY, Transform, Vector};
 use crate::graph::Attribute;
+use crate::param::TracedMover;
 
 /// The inputs that hold a placement's two transforms; its bounds come before them.
 pub(super) const TRANSFORM_INPUTS: Range<u32> = 6..30;
@@ -19,11 +20,48 @@ pub struct Object {
     pub center: Vector,
     /// The unit normal of its XZ plane.
     pub up: Vector,
+    /// The sides of its box, as vectors.
+    sides: [Vector; 3],
     from_world: Transform,
+    to_world: Transform,
+    pub(super) to_object: Matrix,
     per_world_unit: Scalar,
 }
 
 impl Object {
+    /// How long its box is along a unit vector.
+    pub fn span(&self, axis: Vector) -> Scalar {
+        Vector::from_fn(|i| self.sides[i].dot(axis).abs()).dot(Vector::ONE)
+    }
+
+    /// The point straight under its centre where its box starts, if the unit vector `axis` is up.
+    pub fn base(&self, axis: Vector) -> Vector {
+        self.center - axis * (self.span(axis) * 0.5)
+    }
+
+    /// Y, unless it is nearly flat; then the longer of X and Z.
+    pub fn main_axis(&self) -> Vector {
+        let level = Vector::select(self.span(Vector::Z) - self.span(Vector::X) * 1.001, Vector::Z, Vector::X);
+        Vector::select(self.span(Vector::Y) - self.size * 0.15, Vector::Y, level)
+    }
+
+    /// The unit vector along its thinnest side: a sheet's normal.
+    pub fn thin_axis(&self) -> Vector {
+        let [x, y, z] = self.sides;
+        let larger = |a: Vector, b: Vector| Vector::select(b.length() - a.length() * 1.001, b, a);
+        larger(larger(x.cross(y), z.cross(x)), y.cross(z)).normalize()
+    }
+
+    /// A point of the effect's space, in the world.
+    pub fn point_to_world(&self, point: Vector) -> Vector {
+        self.to_world.point(point)
+    }
+
+    /// A world offset, in the effect's space.
+    pub fn vector_from_world(&self, vector: Vector) -> Vector {
+        self.from_world.matrix.times(vector)
+    }
+
     /// A world point, in the effect's space.
     pub fn point_from_world(&self, point: Vector) -> Vector {
         self.from_world.point(point)
@@ -32,6 +70,11 @@ impl Object {
     /// The unit normal, in the effect's space, of a surface whose world normal is given.
     pub fn normal_from_world(&self, normal: Vector) -> Vector {
         self.from_world.matrix.for_normals().times(normal).normalize()
+    }
+
+    /// A mover's centre in the effect's space, or `fixed` if there is none; and 1 unless it is missing.
+    pub fn followed(&self, mover: Option<TracedMover>, fixed: Vector) -> (Vector, Scalar) {
+        mover.map_or((fixed, Scalar::ONE), |mover| (self.point_from_world(mover.center), mover.present))
     }
 
     /// A world length, in the effect's space.
@@ -95,7 +138,10 @@ impl Spaces {
             size: self.size(space),
             center: transform.point(self.center),
             up: transform.matrix.for_normals().0[1].normalize(),
+            sides: std::array::from_fn(|i| transform.matrix.0[i] * self.extent.to_array()[i]),
             from_world: self.world_to(space),
+            to_world: if space == Space::World { Transform::IDENTITY } else { self.world_from_object },
+            to_object: transform.matrix.inverse(),
             per_world_unit: if space == Space::World {
                 Scalar::ONE
             } else {

@@ -5,10 +5,12 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::space::Spaces;
-use super::{Mount, Pixel, Vertex};
+use super::{FieldSource, Mount, Pixel, Spot, Vertex};
+use crate::effect::TracedEffect;
 use crate::expr::{Matrix, Scalar, TINY, Vector, recording};
 use crate::graph::{Attribute, Axis, Graph, Id, Mark, Math, Op, Side};
-use crate::{Space, Stack};
+use crate::param::Value;
+use crate::{Kind, Space, Stack};
 
 /// The nodes that a program computes.
 #[derive(Debug)]
@@ -25,7 +27,9 @@ pub(crate) struct Outputs {
     /// The displacement in object space, and the rest of it in world space.
     pub(super) offsets: [[Id; 3]; 2],
     pub(super) max_edge: Option<Id>,
-    pub(super) vertex_maps: Vec<usize>,
+    /// How the position changes along each of the mesh's axes.
+    pub(super) stretch: [Id; 9],
+    pub(crate) fields: Vec<FieldSource>,
     pub(super) in_world: bool,
     pub(super) deforms: bool,
     pub(super) shades: bool,
@@ -42,26 +46,84 @@ impl Outputs {
         self.look.into_iter().chain(self.cut)
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = Id> + use<> {
-        self.of_vertex().chain(self.of_pixel()).chain(self.offsets.into_iter().flatten()).chain(self.max_edge)
+    pub(super) fn all(&self) -> impl Iterator<Item = Id> {
+        let directions = self.fields.iter().filter_map(|field| match field {
+            FieldSource::Exposure(direction) => Some(*direction),
+            _ => None,
+        });
+        let vectors = self.offsets.into_iter().chain(directions).flatten();
+        self.of_vertex().chain(self.of_pixel()).chain(vectors).chain(self.stretch).chain(self.max_edge)
+    }
+}
+
+/// One entry of a stack, with its parameters traced.
+struct Layer {
+    traced: Box<dyn TracedEffect>,
+    strength: Scalar,
+    space: Space,
+    is_mask: bool,
+    is_inverted: bool,
+    /// Its name and occurrence. Keyed by these, a phase outlives edits to the rest of the stack.
+    identity: (&'static str, usize),
+}
+
+impl Layer {
+    fn new(stack: &Stack, index: usize) -> Self {
+        let effect = &stack.effects[index];
+        let ((traced, strength), name) = (effect.traced(), effect.info().name);
+        Layer {
+            traced,
+            strength,
+            space: effect.strength_and_space().1,
+            is_mask: effect.info().kind == Kind::Mask,
+            is_inverted: effect.get("invert") == Some(Value::Flag(true)),
+            identity: (name, stack.effects[..index].iter().filter(|earlier| earlier.info().name == name).count()),
+        }
+    }
+
+    fn enter(&self, stage: &str) {
+        recording(|r| r.effect_key = FxBuildHasher.hash_one((self.identity, stage)));
+    }
+
+    fn weight(&self, spot: &mut Spot) -> Scalar {
+        self.enter("mask");
+        let weight = self.traced.weight(spot);
+        let held_back = if self.is_inverted { weight } else { 1.0 - weight };
+        1.0 - held_back * self.strength.saturate()
     }
 }
 
 pub(super) fn trace(stack: &Stack, mount: Mount) -> Outputs {
     let spaces = Spaces::trace(mount);
     let mut vertex = Vertex::at_rest(spaces);
+    let layers: Vec<Layer> = (0..stack.effects.len()).map(|index| Layer::new(stack, index)).collect();
     let mut deformed = Vec::new();
-    for (index, effect) in stack.effects.iter().enumerate() {
-        // Keyed by name and occurrence, a phase outlives edits to the rest of the stack.
-        let name = effect.info().name;
-        let occurrence = stack.effects[..index].iter().filter(|earlier| earlier.info().name == name).count();
-        let key = move |stage: &str| recording(|r| r.effect_key = FxBuildHasher.hash_one((name, occurrence, stage)));
-        let ((traced, strength), (_, space)) = (effect.traced(), effect.strength_and_space());
-        key("deform");
-        let start = vertex.apply(space, strength, |vertex| traced.deform(vertex));
+    for group in layers.chunk_by(|_, next| next.is_mask) {
+        let (layer, masks) = (&group[0], &group[1..]);
+        let starts = [Space::Object, Space::World].map(|space| vertex.position_in(space));
+        let start = move |space: Space| starts[space as usize];
+        let spot = move |mask: &Layer, position, read| Spot {
+            position,
+            object: spaces.object(mask.space),
+            read,
+            wavelength: None,
+        };
+        let mut spots: Vec<Spot> =
+            masks.iter().map(|mask| spot(mask, start(mask.space), FieldSource::at_vertex)).collect();
+        let weight = masks.iter().zip(&mut spots).fold(Scalar::ONE, |all, (mask, spot)| all * mask.weight(spot));
+        layer.enter("deform");
+        if vertex.apply(layer.space, layer.strength, weight, |vertex| layer.traced.deform(vertex)) {
+            let shares = spots.iter().filter_map(|spot| Some(spot.wavelength? / spot.object.size));
+            shares.for_each(|share| vertex.resolve_share(share));
+        }
         deformed.push(move |pixel: &mut Pixel| {
-            key("shade");
-            pixel.apply(&spaces, space, strength, start, |pixel| traced.shade(pixel));
+            let weight = masks.iter().fold(Scalar::ONE, |all, mask| {
+                let position = start(mask.space).map(|component| component.marked(Mark::Interpolated));
+                all * mask.weight(&mut spot(mask, position, FieldSource::at_pixel))
+            });
+            layer.enter("shade");
+            let shade = |pixel: &mut Pixel| layer.traced.shade(pixel);
+            pixel.apply(&spaces, layer.space, layer.strength, weight, start(layer.space), shade);
         });
     }
 
@@ -86,8 +148,9 @@ pub(super) fn trace(stack: &Stack, mount: Mount) -> Outputs {
         deforms: !(vertex.object_offset.is_zero() && vertex.world_offset.is_zero()),
         shades: look != unshaded.look().map(|value| value.0),
         glows: recording(|r| !is_only_dimmed(&r.graph, pixel.emission.x.0)),
-        reads_uvs: pixel.reads_uvs || !vertex.maps.is_empty(),
-        vertex_maps: vertex.maps,
+        stretch: std::array::from_fn(|i| Matrix::jacobian(position, Side::Own).0[i / 3].ids()[i % 3]),
+        reads_uvs: recording(|r| r.reads_uvs),
+        fields: recording(|r| r.fields.clone()),
     }
 }
 

@@ -1,10 +1,11 @@
 //! A vertex on its way through the stack.
 
+use super::FieldSource;
 use super::space::{Object, Spaces};
 use crate::Space;
 use crate::expr::{Matrix, Scalar, Vector, recording};
 use crate::graph::{Attribute, Axis, Mark, Op, Side};
-use crate::mesh::surface::{MAP_PLANES_START, SLOPE_CHANNELS};
+use crate::mesh::surface::SLOPE_CHANNELS;
 use crate::param::TracedMap;
 
 /// Edges to a wavelength. With 24, a sine's crest is within 1% of its height.
@@ -23,7 +24,7 @@ pub struct Vertex {
     /// Displacements so far. They stay apart because a flattened object has no way back from the world.
     pub(super) object_offset: Vector,
     pub(super) world_offset: Vector,
-    pub(super) maps: Vec<usize>,
+    strength: Scalar,
     pub(super) max_edge: Option<Scalar>,
 }
 
@@ -45,21 +46,34 @@ impl Vertex {
     }
 
     /// The map's red, 0..=1, averaged over all vertices at this position.
-    pub fn sample(&mut self, map: TracedMap) -> Scalar {
-        let map = usize::from(map.0);
-        let place = self.maps.iter().position(|&known| known == map).unwrap_or_else(|| {
-            self.maps.push(map);
-            self.maps.len() - 1
-        });
-        let first = 4 * (MAP_PLANES_START + place);
-        with_slope(surface(first + 3), Vector::from_fn(|axis| surface(first + axis))).within(0.0, 1.0)
+    pub fn sample(&self, map: TracedMap) -> Scalar {
+        FieldSource::from(map).at_vertex()
+    }
+
+    /// 1 where the mesh at rest is open toward `direction`, and 0 where it shelters itself.
+    ///
+    /// The direction must come from parameters and the object alone. It counts in steps of about 7°.
+    pub fn exposure(&self, direction: Vector) -> Scalar {
+        FieldSource::exposure(&self.object, direction).at_vertex()
+    }
+
+    /// The effect's strength times its masks, for an effect that applies them itself.
+    ///
+    /// Otherwise they scale the finished offset, which cuts the corner of a turn.
+    pub fn take_strength(&mut self) -> Scalar {
+        std::mem::replace(&mut self.strength, Scalar::ONE)
     }
 
     /// Asks for a mesh fine enough to show a wave of this length, where the mesh is subdivided automatically.
     ///
     /// The length must come from parameters and the object alone.
     pub fn resolve(&mut self, wavelength: Scalar) {
-        let edge = wavelength / (self.object.size * EDGES_PER_WAVE);
+        self.resolve_share(wavelength / self.object.size);
+    }
+
+    /// The same for a wavelength that is given as a share of the object's size.
+    pub(super) fn resolve_share(&mut self, wavelength: Scalar) {
+        let edge = wavelength / EDGES_PER_WAVE;
         self.max_edge = Some(self.max_edge.map_or(edge, |finest| finest.min(edge)));
     }
 
@@ -73,19 +87,28 @@ impl Vertex {
             rest,
             object_offset: Vector::ZERO,
             world_offset: Vector::ZERO,
-            maps: Vec::new(),
+            strength: Scalar::ONE,
             max_edge: None,
         }
     }
 
-    /// Runs one effect, and returns the position that it started from.
-    pub(super) fn apply(&mut self, space: Space, strength: Scalar, deform: impl FnOnce(&mut Vertex)) -> Vector {
+    /// Runs one effect, and returns whether it moves anything.
+    pub(super) fn apply(
+        &mut self,
+        space: Space,
+        strength: Scalar,
+        weight: Scalar,
+        deform: impl FnOnce(&mut Vertex),
+    ) -> bool {
         let start = self.position_in(space);
         (self.position, self.object, self.space) = (start, self.spaces.object(space), space);
+        self.strength = strength * weight;
         deform(self);
-        let offset = if space == Space::World { &mut self.world_offset } else { &mut self.object_offset };
-        *offset += (self.position - start) * strength;
-        start
+        // Rounding must not let an effect that took its strength act at 0.
+        let share = if self.strength.0 == Scalar::ONE.0 { strength.abs().if_positive(1.0, 0.0) } else { self.strength };
+        let moved = (self.position - start) * share;
+        *(if space == Space::World { &mut self.world_offset } else { &mut self.object_offset }) += moved;
+        !moved.is_zero()
     }
 
     pub(super) fn position_in(&self, space: Space) -> Vector {
@@ -99,7 +122,7 @@ impl Vertex {
     }
 }
 
-fn surface(channel: usize) -> Scalar {
+pub(super) fn surface(channel: usize) -> Scalar {
     Scalar::attribute(Attribute::Surface, channel)
 }
 
@@ -113,7 +136,7 @@ fn hardness() -> Scalar {
 }
 
 /// Gives a value from the mesh its slope across the vertex's own face.
-fn with_slope(value: Scalar, slope: Vector) -> Scalar {
+pub(super) fn with_slope(value: Scalar, slope: Vector) -> Scalar {
     let shared = slope.map(|own| hardness().if_positive(0.0, own));
     Scalar(recording(|r| {
         let id = r.graph.insert(Op::Mark(Mark::Held), &[value.0]);

@@ -67,7 +67,7 @@ pub(super) fn emit(program: &Program) -> Wgsl {
     let stages = Stages::new(graph, outputs);
     let sampled = |&id: &Id| if let Op::Sample { map, .. } = graph.node(id).op { Some(usize::from(map)) } else { None };
     let maps: Vec<usize> = stages.pixel.iter().filter_map(sampled).collect::<BTreeSet<_>>().into_iter().collect();
-    let planes = if program.reads_surface() { MAP_PLANES_START + program.vertex_maps().len() } else { 0 };
+    let planes = if program.reads_surface() { MAP_PLANES_START + outputs.fields.len() } else { 0 };
     let carried = stages.carried.len().div_ceil(4);
 
     let writer = Writer { graph, stages: &stages, maps: &maps };
@@ -145,7 +145,7 @@ impl Writer<'_> {
                 let i = place(&self.stages.carried, id).unwrap_or(0);
                 format!("pixel.carried[{}].{}", i / 4, component(i % 4))
             }
-            Op::Mark(_) | Op::Constant(_) | Op::Input(_) | Op::Phase(_) => a,
+            Op::Mark(_) | Op::Constant(_) | Op::Input(_) | Op::Phase(_) | Op::Lag(_) => a,
         }
     }
 }
@@ -177,6 +177,7 @@ fn formula(math: Math, a: &str, b: &str, c: &str) -> String {
         Math::Mul => format!("{a} * {b}"),
         Math::Div => format!("{a} / {b}"),
         Math::Neg => format!("-{a}"),
+        Math::Abs => format!("abs({a})"),
         Math::Min => format!("min({a}, {b})"),
         Math::Max => format!("max({a}, {b})"),
         Math::Sqrt => format!("sqrt({a})"),

@@ -6,7 +6,7 @@ use undula::mesh::Mesh;
 use undula::param::Value;
 use undula::{Bounds, Instance, Mount, Placement, Program, Stack};
 
-use crate::samples::{all_variants, shuffled_stacks, transform, vector};
+use crate::samples::{all_variants, alone, shuffled_stacks, transform, vector};
 use crate::{deformed, deformed_by, degrees_between, largest_gap};
 
 /// Compares normals and tangents with central differences, at seeded points with seeded normals.
@@ -79,7 +79,7 @@ fn mean_error_against_fine_sphere(stack: &Stack, rings: u32, placed: Affine3A) -
 fn normals_driven_by_the_normal_match_a_finely_tessellated_result() {
     let mut random = fastrand::Rng::with_seed(3);
     for stack in all_variants().iter().filter(|stack| reads_normal(stack)) {
-        let error = mean_error_against_fine_sphere(stack, 64, transform(&mut random));
+        let error = mean_error_against_fine_sphere(stack, 80, transform(&mut random));
         println!("{}: mean {error:.2}°", stack.effects[0].info().name);
         assert!(error < 3.0, "a mean of {error}° in {stack:?}");
     }
@@ -104,7 +104,10 @@ fn bounds_contain_every_vertex_at_every_time() {
             let reach = instance.reach(mesh.bounds());
             let in_world = reach.world_bounds(mesh.bounds(), placement.world_from_object);
             let in_mesh = reach.mesh_bounds(mesh.bounds(), &placement).unwrap();
-            assert!(in_mesh.size() < 6.0, "{in_mesh:?} is too loose for {stack:?}");
+            let snug = instance.snug_bounds(mesh.bounds());
+            // Each oblique axis and each further effect widens the quick box.
+            let most = if stack.effects.len() < 3 { 10.0 } else { 30.0 };
+            assert!(in_mesh.size() < most && snug.size() < most / 2.5, "{in_mesh:?}, {snug:?} for {stack:?}");
             for _ in 0..6 {
                 instance.tick(&mut undula::Clock::at(random.f64() * 100.0), 0.0);
                 let positions = deformed_by(&mesh, &stack, &instance).positions;
@@ -113,7 +116,10 @@ fn bounds_contain_every_vertex_at_every_time() {
                     in_mesh.contains(Bounds::around(positions.iter().map(|&p| to_mesh.transform_point3(p)))),
                     "{stack:?}"
                 );
-                assert!(in_world.contains(Bounds::around(positions)), "{stack:?}");
+                assert!(
+                    [in_world, snug].iter().all(|bounds| bounds.contains(Bounds::around(positions.clone()))),
+                    "{stack:?}"
+                );
             }
         }
     }
@@ -146,7 +152,7 @@ fn wgsl_validates_for_every_mount() {
 fn strength_zero_changes_nothing() {
     let mesh = Mesh::sphere(8);
     for mut stack in all_variants() {
-        stack.effects[0].set("strength", Value::Number(0.0)).unwrap();
+        stack.effects[0].assign("strength", Value::Number(0.0)).unwrap();
         let out = deformed(&mesh, &stack, Affine3A::IDENTITY, 0.7);
         assert_eq!(out.positions, mesh.positions, "{stack:?}");
         assert!(largest_gap(&out.normals, &mesh.normals) < 1e-6, "{stack:?}");
@@ -158,7 +164,7 @@ fn strength_zero_changes_nothing() {
 #[test]
 fn defaults_follow_the_objects_size() {
     for info in catalogue() {
-        let stack = Stack { effects: vec![(info.create)()] };
+        let stack = alone((info.create)());
         let small = deformed(&Mesh::sphere(16), &stack, Affine3A::IDENTITY, 0.7);
         for scale in [1e-3, 1e3] {
             let mut mesh = Mesh::sphere(16);

@@ -2,10 +2,13 @@
 
 mod catalogue;
 mod clock;
+mod deformers;
 mod formulas;
+mod masks;
 mod mirror;
 mod pouring;
 mod preparation;
+mod queries;
 mod samples;
 mod seams;
 mod slosh;
@@ -22,7 +25,8 @@ fn deformed(mesh: &Mesh, stack: &Stack, world_from_object: Affine3A, time: f64) 
 }
 
 fn deformed_by(mesh: &Mesh, stack: &Stack, instance: &Instance) -> Mesh {
-    let surface = Surface::of(mesh, &instance.vertex_maps()).unwrap();
+    let painted = mesh.colors.is_empty().then(|| samples::painted(mesh.clone()));
+    let surface = Surface::of(painted.as_ref().unwrap_or(mesh), &instance.fields()).unwrap();
     let mut out = Mesh { colors: vec![Vec4::ZERO; mesh.positions.len()], ..mesh.clone() };
     let buffers = Deformed {
         positions: &mut out.positions,

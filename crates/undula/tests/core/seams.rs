@@ -6,7 +6,7 @@ use undula::mesh::{Mesh, Part, Surface};
 use undula::param::Value;
 use undula::{Bounds, Deformed, Instance, Placement, Stack, Vertices};
 
-use crate::samples::{all_variants, shuffled_stacks};
+use crate::samples::{all_variants, painted, shuffled_stacks};
 use crate::{deformed, degrees_between, largest_gap};
 
 fn assert_closed(before: &[Vec3], after: &[Vec3], stack: &Stack) {
@@ -28,13 +28,14 @@ fn vertices_that_start_together_end_together() {
 
 #[test]
 fn parts_with_their_own_transforms_move_as_one_mesh() {
-    let whole = Mesh::cube();
+    let whole = painted(Mesh::cube());
     let moved =
         Affine3A::from_scale_rotation_translation(Vec3::new(2.0, 0.5, 1.0), Quat::from_rotation_y(0.7), Vec3::X);
     let faces = |range: std::ops::Range<usize>| Mesh {
         positions: whole.positions[range.clone()].to_vec(),
         normals: whole.normals[range.clone()].to_vec(),
         uvs: whole.uvs[range.clone()].to_vec(),
+        colors: whole.colors[range.clone()].to_vec(),
         triangles: whole.triangles[..range.len() / 2].to_vec(),
         ..Mesh::default()
     };
@@ -47,7 +48,7 @@ fn parts_with_their_own_transforms_move_as_one_mesh() {
         for (index, part) in parts.iter().enumerate() {
             let placement = Placement { object_from_mesh: part.object_from_mesh, ..Placement::default() };
             let instance = Instance::at_time(&stack, &placement, 0.7).unwrap();
-            let surfaces = Surface::of_parts(&parts, &instance.vertex_maps()).unwrap();
+            let surfaces = Surface::of_parts(&parts, &instance.fields()).unwrap();
             let mut out = part.mesh.positions.clone();
             instance
                 .deform(&Vertices { surface: Some(&surfaces[index]), ..part.mesh.vertices() }, Deformed::new(&mut out))
@@ -84,7 +85,7 @@ fn world_effects_match_the_mesh_with_the_scale_applied() {
     let extrude = Extrude { amount: Some(0.1), ..Extrude::default() };
     let stacks = [Stack::new().with(snow.clone()), Stack::new().with(extrude), Stack::new().with(wave).with(snow)];
     for mut stack in stacks {
-        stack.effects.iter_mut().for_each(|effect| effect.set("space", Value::Choice("world")).unwrap());
+        stack.effects.iter_mut().for_each(|effect| effect.assign("space", Value::Choice("world")).unwrap());
         for scale in [Vec3::new(3.0, 0.4, 1.0), Vec3::new(-2.0, 1.0, 0.5), Vec3::splat(-1.0)] {
             for mesh in [Mesh::cube(), Mesh::sphere(48)] {
                 let mut applied = mesh.clone();

@@ -3,8 +3,8 @@ use std::io::{ErrorKind, Write};
 
 use anyhow::{Error, Result};
 use serde_json::json;
-use undula::EffectInfo;
 use undula::param::{ParamInfo, ParamKind, Ramp, Value};
+use undula::{EffectInfo, Kind};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -13,6 +13,9 @@ pub struct Arguments {
     /// Print an array of {"name", "kind", "doc", "params"}
     #[arg(long)]
     json: bool,
+    /// Print the reference page
+    #[arg(long, conflicts_with_all = ["json", "name"], hide = true)]
+    markdown: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -20,8 +23,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let infos = chosen.map_or_else(|| undula_io::scene::catalogue().collect(), |info| vec![info]);
     let text = match chosen {
         _ if arguments.json => format!("{:#}\n", json!(infos.into_iter().map(effect_json).collect::<Vec<_>>())),
+        _ if arguments.markdown => reference(&infos)?,
         Some(info) => described(info)?,
-        None => infos.iter().map(|info| format!("{:<13} {:<9} {}\n", info.name, info.kind.name(), info.doc)).collect(),
+        None => infos.iter().map(|info| format!("{:<14} {:<9} {}\n", info.name, info.kind.name(), info.doc)).collect(),
     };
     match std::io::stdout().write_all(text.as_bytes()) {
         // A reader such as `head` may leave early.
@@ -34,15 +38,44 @@ fn described(info: &EffectInfo) -> Result<String> {
     let mut text = format!("{} ({}): {}\n", info.name, info.kind.name(), info.doc);
     for param in &info.params {
         let default = if param.default == Value::Unset { String::new() } else { format!(" = {}", default_json(param)) };
-        let kind = if let ParamKind::Choice(words) = param.kind {
-            words.join(" | ")
-        } else {
-            format!("{} {}", param.kind, param.limits())
-        };
-        let unit = if param.unit.is_empty() { String::new() } else { format!(", in {}", param.unit) };
-        write!(text, "\n  {}{default}  ({}{unit})\n      {}\n", param.name, kind.trim_end(), param.doc)?;
+        write!(text, "\n  {}{default}  ({})\n      {}\n", param.name, takes(param), param.doc)?;
     }
     Ok(text)
+}
+
+fn reference(infos: &[&EffectInfo]) -> Result<String> {
+    let mut page = include_str!("effects.md.in").to_owned();
+    for kind in [Kind::Deform, Kind::Color, Kind::Mask, Kind::Material] {
+        let links = infos.iter().filter(|info| info.kind == kind).map(|info| format!("[{0}](#{0})", info.name));
+        writeln!(page, "| {} | {} |", kind.name(), links.collect::<Vec<_>>().join(", "))?;
+    }
+    for EffectInfo { name, doc, params, kind, .. } in infos {
+        write!(
+            page,
+            "\n## {name}\n\n![{name}](pictures/{name}.jpg)\n\n{doc}\n\n| Parameter | Takes | Default | Meaning |\n|---|---|---|---|\n"
+        )?;
+        let is_common = |param: &&ParamInfo| match param.name {
+            "space" => param.default == Value::Choice("object"),
+            name => *kind != Kind::Material && ["strength", "invert"].contains(&name),
+        };
+        for param in params.iter().filter(|param| !is_common(param)) {
+            let default =
+                if param.default == Value::Unset { String::new() } else { format!("`{}`", default_json(param)) };
+            writeln!(page, "| `{}` | {} | {default} | {} |", param.name, takes(param), param.doc)?;
+        }
+    }
+    Ok(page)
+}
+
+/// Its kind, limits and unit, in words.
+fn takes(param: &ParamInfo) -> String {
+    let kind = if let ParamKind::Choice(words) = param.kind {
+        words.join(", ")
+    } else {
+        format!("{} {}", param.kind, param.limits())
+    };
+    let unit = if param.unit.is_empty() { String::new() } else { format!(", in {}", param.unit) };
+    format!("{}{unit}", kind.trim_end())
 }
 
 fn effect_json(info: &EffectInfo) -> serde_json::Value {
@@ -80,6 +113,6 @@ fn default_json(param: &ParamInfo) -> serde_json::Value {
         Value::Ramp(Ramp::Stops(stops)) => {
             stops.iter().map(|(place, color)| json!([number_json(*place), color.to_hex_text()])).collect()
         }
-        Value::Movers(_) => json!([]),
+        Value::Movers(_) | Value::Vectors(_) => json!([]),
     }
 }

@@ -14,6 +14,12 @@ const POSTER_SHARE: f64 = 0.35;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The scenes to draw [default: all]
+    #[arg(value_name = "SCENE", hide_possible_values = true, value_parser = clap::builder::PossibleValuesParser::new(builtin::scene_names()))]
+    names: Vec<String>,
+    /// Draw only the pictures, which takes a tenth of the time
+    #[arg(long)]
+    stills: bool,
     /// The folder to write to
     #[arg(short, long, value_name = "DIR", default_value = "gallery")]
     output: PathBuf,
@@ -25,28 +31,31 @@ pub struct Arguments {
     fps: f64,
 }
 
-pub fn run(&Arguments { ref output, size, fps }: &Arguments) -> Result<()> {
+pub fn run(&Arguments { ref names, stills, ref output, size, fps }: &Arguments) -> Result<()> {
     super::check_size(size.saturating_mul(UVec2::splat(2)), output)?;
     let mut renderer = Renderer::new().with_context(|| output.display().to_string())?;
     let mut cards = String::new();
-    for name in builtin::scene_names() {
+    for name in builtin::scene_names().filter(|name| names.is_empty() || names.iter().any(|named| named == name)) {
         let scene = Scene::load(Path::new(name), &Options::default())?;
         let [picture, animation] = ["png", "gif"].map(|ending| output.join(name).with_extension(ending));
         Shot::new(&picture, size * 2, scene.duration() * POSTER_SHARE, fps, 0.0)?.take(&mut renderer, &scene)?;
-        Shot::new(&animation, size, 0.0, fps, scene.duration())?.take(&mut renderer, &scene)?;
+        if !stills {
+            Shot::new(&animation, size, 0.0, fps, scene.duration())?.take(&mut renderer, &scene)?;
+        }
         cards += &card(
             name,
-            builtin::scene(name).and_then(|text| text.lines().next()).unwrap_or_default().trim_start_matches("# "),
+            if stills { "png" } else { "gif" },
+            builtin::scene(name).unwrap_or_default().lines().next().unwrap_or_default().trim_start_matches("# "),
         );
     }
     let page = include_str!("gallery.html").replace("<!-- cards -->\n", &cards);
     Ok(Output::write(&output.join("index.html"), |out| out.write_all(page.as_bytes()))?)
 }
 
-fn card(name: &str, description: &str) -> String {
+fn card(name: &str, ending: &str, description: &str) -> String {
     let (name, description) = (escaped(name), escaped(description));
     format!(
-        "<figure>\n  <a href=\"{name}.png\"><img src=\"{name}.gif\" alt=\"{description}\"></a>\n  \
+        "<figure>\n  <a href=\"{name}.png\"><img src=\"{name}.{ending}\" alt=\"{description}\"></a>\n  \
          <figcaption><h2>{name}</h2><p>{description}</p><code>undula render {name} -o {name}.gif</code></figcaption>\n</figure>\n"
     )
 }

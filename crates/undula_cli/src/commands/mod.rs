@@ -41,6 +41,7 @@ impl Input {
             max_edge: self.max_edge,
             animation: self.animation.clone(),
             up: self.up,
+            ..Options::default()
         };
         let scene = Scene::load(&self.input, &options)?;
         scene.warnings.iter().for_each(warn);

@@ -1,28 +1,21 @@
 //! Puts a scene into Bevy and draws it, through the plugin's public interface alone.
 
-mod actor;
 mod camera;
 mod environment;
 mod framing;
 mod ground;
 mod light;
-mod materials;
 
 use anyhow::{Context, Result};
 use bevy::camera::visibility::RenderLayers;
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
 use bevy::winit::WinitPlugin;
+use bevy_undula::files::{Cast, UNREFLECTED_LAYER};
 use bevy_undula::headless::Headless;
 use undula_io::Scene;
-use undula_io::scene::Simulation;
 
-use actor::Actor;
 use framing::Framing;
-use materials::Textures;
-
-/// The render layer that mirrors leave out.
-const UNREFLECTED_LAYER: usize = 1;
 
 /// A running Bevy, which one scene after another can use.
 pub struct Renderer {
@@ -53,9 +46,7 @@ pub struct Stage<'a> {
     app: &'a mut Headless,
     scene: &'a Scene,
     framing: Framing,
-    actors: Vec<Actor>,
-    simulation: Simulation,
-    textures: Textures,
+    cast: Cast,
     camera: Entity,
     sun: Entity,
     ground: Option<Entity>,
@@ -68,33 +59,20 @@ impl<'a> Stage<'a> {
         let framing = Framing::new(scene, size.x as f32 / size.y as f32)?;
         let target = app.add_target(size)?;
         let world = app.world_mut();
-        let mut meshes = actor::Meshes::new();
-        let actors = scene.objects.iter().map(|object| Actor::spawn(world, object, &scene.view, &mut meshes)).collect();
+        let parent = world.spawn((OnStage, Transform::default(), Visibility::default())).id();
+        let cast = Cast::spawn(world, scene, parent);
         let camera = camera::spawn(world, &scene.view, target.clone(), environment.clone());
         let (sun, ground) = (world.spawn(OnStage).id(), ground::spawn(world, &scene.view, &framing));
         for entity in [camera, sun] {
             world.entity_mut(entity).insert(RenderLayers::default().with(UNREFLECTED_LAYER));
         }
-        Ok(Stage {
-            app,
-            scene,
-            framing,
-            actors,
-            simulation: default(),
-            textures: default(),
-            camera,
-            sun,
-            ground,
-            target,
-        })
+        Ok(Stage { app, scene, framing, cast, camera, sun, ground, target })
     }
 
     /// The RGBA bytes of the scene at `time`. They do not depend on what was drawn before.
     pub fn draw(&mut self, time: f64) -> Result<Vec<u8>> {
         let (world, view) = (self.app.world_mut(), &self.scene.view);
-        for ((index, actor), contents) in self.actors.iter_mut().enumerate().zip(self.simulation.at(self.scene, time)) {
-            actor.set(world, self.scene, index, time, contents, &mut self.textures)?;
-        }
+        self.cast.show(world, self.scene, time)?;
         let eye = self.framing.eye(view, time);
         camera::set(world.entity_mut(self.camera), view, &self.framing, eye, time);
         light::set(world.entity_mut(self.sun), view, &self.framing, eye, time);

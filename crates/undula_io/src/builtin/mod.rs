@@ -28,17 +28,38 @@ const SCENES: &[(&str, &str)] = scenes![
     "extrude",
     "manual_wave",
     "clip",
-    "vertex_color"
+    "vertex_color",
+    "gerstner",
+    "wind",
+    "ripple",
+    "melt",
+    "jiggle",
+    "magnet",
+    "noise",
+    "displace",
+    "twirl",
+    "star",
+    "cylindrify",
+    "sphere_mask",
+    "box_mask",
+    "gradient_mask",
+    "color_mask",
+    "texture_mask",
 ];
 
-/// The built-in scenes, in the gallery's order.
+/// The built-in scenes, in the gallery's order. Every effect has one of its name.
 pub fn scene_names() -> impl Iterator<Item = &'static str> + Clone {
-    SCENES.iter().map(|scene| scene.0)
+    let (written, effects) = (SCENES.iter().map(|scene| scene.0), undula::effects::catalogue().map(|info| info.name));
+    written.chain(effects.filter(|name| SCENES.iter().all(|scene| scene.0 != *name)))
 }
 
 /// A built-in scene's file. Its first line is a comment that describes it.
-pub fn scene(name: &str) -> Option<&'static str> {
-    SCENES.iter().find(|scene| scene.0 == name).map(|scene| scene.1)
+pub fn scene(name: &str) -> Option<String> {
+    let written = SCENES.iter().find(|scene| scene.0 == name).map(|scene| scene.1.to_owned());
+    written.or_else(|| {
+        let info = undula::effects::catalogue().find(|info| info.name == name)?;
+        Some(format!(include_str!("../../scenes/any_effect.toml.in"), doc = info.doc, name = name))
+    })
 }
 
 /// What a scene file's `shape` can be.
@@ -52,7 +73,7 @@ pub fn shape(name: &str) -> Option<Model> {
     let index = shape_names().position(|known| known == name)?;
     let part = MADE[index].get_or_init(|| {
         let mesh = shapes::ALL[index].1();
-        let material = Material { double_sided: name == "plane", ..Material::plain(&mesh) };
+        let material = Material { double_sided: ["plane", "fern"].contains(&name), ..Material::plain(&mesh) };
         Part::new(mesh, material).expect("built-in shapes are valid")
     });
     Some(Model::flat(vec![part.clone()]))

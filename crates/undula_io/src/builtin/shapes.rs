@@ -19,6 +19,8 @@ pub(super) const ALL: &[Shape] = &[
     ("potion", || fitted(vessels::potion())),
     ("wine_glass", || fitted(vessels::wine_glass())),
     ("tumbler", || fitted(vessels::tumbler())),
+    ("pillar", pillar),
+    ("fern", fern),
     ("rock", rock),
     ("knot", knot),
 ];
@@ -30,6 +32,45 @@ fn fitted(mut mesh: Mesh) -> Mesh {
         Affine3A::from_scale(Vec3::splat(1.0 / bounds.size())) * Affine3A::from_translation(-bounds.center()),
     );
     mesh
+}
+
+/// A block with rounded edges, twice as tall as it is wide.
+fn pillar() -> Mesh {
+    const ROUNDING: f32 = 0.05;
+    let half = Vec3::new(0.25, 0.5, 0.25);
+    let mut cube = Mesh::cube();
+    cube.transform(Affine3A::from_scale(2.0 * half));
+    let parts = [undula::mesh::Part { mesh: &cube, object_from_mesh: Affine3A::IDENTITY }];
+    let mut mesh = undula::mesh::Subdivision::new(&parts).apply(0.02).expect("far below the limit").remove(0);
+    mesh.tangents.clear();
+    for (position, normal) in mesh.positions.iter_mut().zip(&mut mesh.normals) {
+        let core = position.clamp(ROUNDING - half, half - ROUNDING);
+        *normal = (*position - core).normalize();
+        *position = core + *normal * ROUNDING;
+    }
+    mesh
+}
+
+/// A tuft of arching, two-sided blades, with its colours in its vertices.
+fn fern() -> Mesh {
+    const BLADES: usize = 60;
+    let mut tuft = Mesh::default();
+    for i in 0..BLADES {
+        // Spread by the golden angle; the outer blades are shorter and lean farther.
+        let (turn, out) = (glam::Quat::from_rotation_y(2.4 * i as f32), (i as f32 / BLADES as f32).sqrt());
+        let mut blade = Mesh::plane(12);
+        blade.tangents.clear();
+        for position in &mut blade.positions {
+            let (across, up) = (position.x, position.z + 0.5);
+            let width = 0.035 * (1.0 - up * up * up + 0.02);
+            let reach = out * (0.08 + 0.42 * up * up) + 0.6 * width * across.abs();
+            blade.colors.push(Rgba::hex(0x1f4d26).mix(Rgba::hex(0xa9c94a), up * (1.0 - 0.4 * out)).0.into());
+            *position = turn * Vec3::new(across * width, up * (1.0 - 0.45 * out * up), reach);
+        }
+        blade.compute_smooth_normals();
+        tuft.append(&blade);
+    }
+    fitted(tuft)
 }
 
 /// A boulder: a ball with flats split off it, then weathered. Its colours are in its vertices.

@@ -8,6 +8,15 @@ use super::syntax::{Item, unknown};
 use super::track::Track;
 use crate::Error;
 
+/// How the clock that runs an effect gets to a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    /// It is set to the time, so a keyed speed must be its mean so far.
+    Set,
+    /// It runs there, and adds speeds up itself.
+    Running,
+}
+
 /// An effect whose parameters may be keyed.
 #[derive(Clone, Debug)]
 pub struct KeyedEffect {
@@ -16,15 +25,36 @@ pub struct KeyedEffect {
 }
 
 impl KeyedEffect {
-    /// The effect at `time`, for a clock that is set to `time`: a keyed speed is its mean so far.
-    pub(super) fn at(&self, time: f64) -> Box<dyn AnyEffect> {
+    /// The effect at `time`.
+    pub fn at(&self, time: f64, pace: Pace) -> Box<dyn AnyEffect> {
         let mut effect = self.base.clone();
         for (param, track) in &self.tracks {
-            let value = if param.is_rate() { track.mean_until(time) } else { track.at(time) };
+            let value = if param.is_rate() && pace == Pace::Set { track.mean_until(time) } else { track.at(time) };
             // Only a direction that passes through zero can be refused, and it then keeps its first key.
-            let _ = effect.set(param.name, value);
+            let _ = effect.assign(param.name, value);
         }
         effect
+    }
+
+    /// Whether any parameter has keys.
+    pub fn is_keyed(&self) -> bool {
+        !self.tracks.is_empty()
+    }
+
+    /// Reads `tables` that each have a `type`, which is built in or among `own`.
+    pub(super) fn read_all(
+        tables: Vec<Item>,
+        objects: &[&str],
+        own: &[&'static EffectInfo],
+    ) -> Result<Vec<Self>, Error> {
+        let mut effects: Vec<Self> = Vec::new();
+        for table in tables {
+            let kind = table.get("type").ok_or_else(|| table.error("an effect needs a `type`"))?;
+            let info = effect_among(kind.text()?, own).map_err(|cause| kind.error(cause))?;
+            check_place(info, &effects).map_err(|cause| kind.error(cause))?;
+            effects.push(Self::read(info, table, objects)?);
+        }
+        Ok(effects)
     }
 
     pub(super) fn is_material(&self) -> bool {
@@ -48,11 +78,12 @@ impl KeyedEffect {
                     .and_then(|value| param.check(&value).map(|()| value).map_err(|error| item.error(error)))
             };
             let track = item.track(checked)?;
-            effect.base.set(param.name, track.keys[0].1.clone()).map_err(|error| item.error(error))?;
+            effect.base.assign(param.name, track.keys[0].1.clone()).map_err(|error| item.error(error))?;
             if track.keys.len() > 1 {
                 let first = &track.keys[0].1;
                 let can_blend = |key: &(f64, Value)| match (first, &key.1) {
                     (Value::Ramp(Ramp::Stops(a)), Value::Ramp(Ramp::Stops(b))) => a.len() == b.len(),
+                    (Value::Vectors(a), Value::Vectors(b)) => a.len() == b.len(),
                     _ => {
                         matches!(first, Value::Number(_) | Value::Vector(_) | Value::Color(_))
                             && param.kind != ParamKind::Whole
@@ -63,20 +94,36 @@ impl KeyedEffect {
                 }
                 if !track.keys.iter().all(can_blend) {
                     return Err(item.error(format!(
-                        "`{}` cannot be keyed: only numbers, vectors, colours and ramps of equal length blend",
+                        "`{}` cannot be keyed: only numbers, vectors, colours, and lists of equal length blend",
                         param.name
                     )));
                 }
                 effect.tracks.push((param, track));
             }
         }
+        effect.base.check_together().map_err(|error| table.error(error))?;
         Ok(effect)
     }
 }
 
 /// The effect that a `type` names, or the words for why there is none.
 pub fn effect_named(name: &str) -> Result<&'static EffectInfo, String> {
-    catalogue().find(|info| info.name == name).ok_or_else(|| unknown("effect", name, catalogue().map(|info| info.name)))
+    effect_among(name, &[])
+}
+
+pub(super) fn effect_among(name: &str, own: &[&'static EffectInfo]) -> Result<&'static EffectInfo, String> {
+    let all = own.iter().copied().chain(catalogue());
+    all.clone().find(|info| info.name == name).ok_or_else(|| unknown("effect", name, all.map(|info| info.name)))
+}
+
+/// Refuses a mask that would have nothing to limit after `earlier`.
+pub(super) fn check_place(info: &'static EffectInfo, earlier: &[KeyedEffect]) -> Result<(), String> {
+    match earlier.last() {
+        _ if info.kind != undula::Kind::Mask => Ok(()),
+        None => Err(undula::Error::LoneMask(info.name).to_string()),
+        Some(last) if last.is_material() => Err(format!("`{}` takes no mask", last.base.info().name)),
+        Some(_) => Ok(()),
+    }
 }
 
 /// All that a `type` can name.
@@ -97,6 +144,11 @@ fn value(param: &ParamInfo, item: Item, objects: &[&str]) -> Result<Value, Error
         ParamKind::Number | ParamKind::Whole => Value::Number(item.as_number().ok_or_else(invalid)? as f32),
         ParamKind::Vector | ParamKind::Direction => Value::Vector(item.as_numbers().ok_or_else(invalid)?.into()),
         ParamKind::Pair => Value::Vector(glam::Vec2::from(item.spread()?).extend(0.0)),
+        ParamKind::Vectors => {
+            let vectors =
+                item.list().ok_or_else(invalid)?.into_iter().map(|vector| vector.as_numbers().map(glam::Vec3::from));
+            Value::Vectors(vectors.collect::<Option<_>>().ok_or_else(invalid)?)
+        }
         ParamKind::Flag => Value::Flag(item.flag()?),
         ParamKind::Color => Value::Color(item.color()?),
         ParamKind::Choice(words) => Value::Choice(item.choice(words.iter().copied())?),

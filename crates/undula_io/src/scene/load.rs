@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use glam::Quat;
+use undula::EffectInfo;
 
-use super::effect::{KeyedEffect, effect_named};
+use super::effect::{KeyedEffect, check_place, effect_among};
 use super::simulation::LATEST_KEY;
 use super::syntax::{Item, Source, unknown};
 use super::view::default_ground;
@@ -14,7 +15,7 @@ use crate::model::Model;
 use crate::read::{self, MODEL_EXTENSIONS, Notes};
 use crate::{Error, builtin};
 
-/// What the command line changes about every object of its input.
+/// How to load a scene, and what to change about every object of it.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Effects to add, each written as `type: key = value, ...`.
@@ -25,6 +26,8 @@ pub struct Options {
     pub animation: Option<String>,
     /// Which axis is up in model files, unless a scene file says.
     pub up: Up,
+    /// Effects of your own that a `type` can name, each as its `describe()` gives it.
+    pub own_effects: Vec<&'static EffectInfo>,
 }
 
 /// Reads each of a scene's model files once.
@@ -33,9 +36,14 @@ pub(super) struct Models {
     known: HashMap<PathBuf, Model>,
     notes: Notes,
     up: Up,
+    pub(super) own_effects: Vec<&'static EffectInfo>,
 }
 
 impl Models {
+    fn new(options: &Options) -> Self {
+        Models { up: options.up, own_effects: options.own_effects.clone(), ..Models::default() }
+    }
+
     pub(super) fn read(&mut self, path: &Path, up: Option<Up>) -> Result<Model, Error> {
         if !self.known.contains_key(path) {
             self.known.insert(path.to_owned(), read::model(path, &mut self.notes)?);
@@ -52,13 +60,13 @@ impl Scene {
     /// Loads a scene file, a model or a built-in scene.
     pub fn load(input: &Path, options: &Options) -> Result<Self, Error> {
         let extension = crate::extension(input);
-        let models = Models { up: options.up, ..Models::default() };
+        let models = Models::new(options);
         let scene = if MODEL_EXTENSIONS.contains(&extension.as_str()) {
             Self::of_model(input, models)?
         } else if extension == "toml" {
             Self::of_text(&read::text(input)?, input, models)?
         } else if let Some(text) = builtin::scene(&input.to_string_lossy()) {
-            Self::of_text(text, input, models)?
+            Self::of_text(&text, input, models)?
         } else {
             let hint = unknown("built-in scene", &input.to_string_lossy(), builtin::scene_names());
             let endings = format!("a scene file ends in .toml, and a model in .{}", MODEL_EXTENSIONS.join(", ."));
@@ -72,7 +80,12 @@ impl Scene {
 
     /// Reads a scene file's text. `path` is for messages, and for the files that it names.
     pub fn parse(text: &str, path: &Path) -> Result<Self, Error> {
-        Self::of_text(text, path, Models::default())?.finished(&Options::default())
+        Self::parse_with(text, path, &Options::default())
+    }
+
+    /// The same, with options.
+    pub fn parse_with(text: &str, path: &Path, options: &Options) -> Result<Self, Error> {
+        Self::of_text(text, path, Models::new(options))?.finished(options)
     }
 
     fn of_model(path: &Path, mut models: Models) -> Result<Self, Error> {
@@ -125,6 +138,8 @@ impl Scene {
             warnings: Vec::new(),
             inputs: vec![path.to_owned()],
             duration: None,
+            period: None,
+            springs: Vec::new(),
             gravity: Track::constant(undula::liquid::EARTH_GRAVITY),
         }
     }
@@ -135,9 +150,17 @@ impl Scene {
     }
 
     fn finished(mut self, options: &Options) -> Result<Self, Error> {
-        let added = options.effects.iter().map(|text| self.read_option(text)).collect::<Result<Vec<_>, _>>()?;
+        let added = options
+            .effects
+            .iter()
+            .map(|text| self.read_option(text, &options.own_effects))
+            .collect::<Result<Vec<_>, _>>()?;
         for object in &mut self.objects {
-            object.effects.extend_from_slice(&added);
+            for (effect, option) in added.iter().zip(&options.effects) {
+                check_place(effect.base.info(), &object.effects)
+                    .map_err(|cause| Error::at(format!("-e '{option}'"), cause))?;
+                object.effects.push(effect.clone());
+            }
             object.max_edge = options.max_edge.unwrap_or(object.max_edge);
             if let Some(name) = options.animation.as_ref().filter(|_| !object.model.animations.is_empty()) {
                 object.play(name).map_err(|cause| Error::in_file(&self.inputs[0], cause))?;
@@ -162,6 +185,7 @@ impl Scene {
                 return Err(self.error_in(index, "a vessel is rigid, so it cannot play an animation"));
             }
         }
+        self.survey_clocks()?;
         self.subdivide()?;
         if self.objects.iter().any(|object| object.vessel.is_some()) && self.key_times().any(|time| time > LATEST_KEY) {
             return Err(Error::in_file(
@@ -173,7 +197,7 @@ impl Scene {
     }
 
     /// Reads `type`, or `type: ` and the inside of an inline table.
-    fn read_option(&mut self, option: &str) -> Result<KeyedEffect, Error> {
+    fn read_option(&mut self, option: &str, own: &[&'static EffectInfo]) -> Result<KeyedEffect, Error> {
         let (name, params) = option.split_once(':').unwrap_or((option, ""));
         let (label, text) = (format!("-e '{option}'"), format!("{{{params}}}"));
         let malformed = |cause: &str| {
@@ -185,7 +209,7 @@ impl Scene {
         if name.contains('=') {
             return Err(malformed("a colon must follow the effect's name"));
         }
-        let info = effect_named(name.trim()).map_err(|cause| Error::at(&label, cause))?;
+        let info = effect_among(name.trim(), own).map_err(|cause| Error::at(&label, cause))?;
         let source = Source { label, path: Path::new(""), text: &text, files: Default::default() };
         let value = source.parse_value().map_err(|error| malformed(&error.cause))?;
         let names: Vec<&str> = self.objects.iter().map(|object| object.name.as_str()).collect();

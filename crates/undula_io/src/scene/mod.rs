@@ -1,27 +1,30 @@
 //! Scenes: objects with effects and keys, a camera and a light. A scene is a pure function of time.
 
+mod clock;
 mod effect;
 mod load;
 mod object;
+mod probe;
 mod simulation;
+mod stack_file;
 mod subdivide;
 mod syntax;
 mod track;
 mod view;
 
-use std::f64::consts::TAU;
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::Vec3;
-use undula::param::Value;
-use undula::{Bounds, Instance, Mount, Placement, Program, Stack};
+use undula::{Bounds, Instance, Mount, Program, Stack};
 
-pub use effect::{catalogue, effect_named};
+pub use effect::{KeyedEffect, Pace, catalogue, effect_named};
 pub use load::Options;
 pub use object::{MaxEdge, Object, Up};
+pub use probe::Prober;
 pub use simulation::Simulation;
+pub use stack_file::StackFile;
 pub use track::{Blend, Track};
 pub use view::View;
 
@@ -41,45 +44,29 @@ pub struct Scene {
     pub warnings: Vec<Error>,
     /// The input, then the files that it named.
     pub inputs: Vec<PathBuf>,
+    /// What pulls on liquid.
+    pub gravity: Track<Vec3>,
     duration: Option<f64>,
-    gravity: Track<Vec3>,
+    /// After which all effects repeat.
+    period: Option<f64>,
+    /// For each object with springs, a program that has them.
+    springs: Vec<Option<Arc<Program>>>,
 }
 
 impl Scene {
     /// An animation's default length in seconds: as given, else up to the last key or the end of a
-    /// model's animation, else one cycle of the slowest effect, else 2.
+    /// model's animation, else until the effects repeat, else 2.
     pub fn duration(&self) -> f64 {
         let clips =
             self.objects.iter().filter_map(|object| Some(object.model.animations[object.animation?].duration()));
-        let periods = self.objects.iter().flat_map(|object| &object.effects).flat_map(|effect| {
-            let speeds = effect
-                .base
-                .info()
-                .params
-                .iter()
-                .filter(|param| param.is_rate())
-                .map(|param| effect.base.get(param.name));
-            speeds.map(|speed| if let Some(Value::Number(speed)) = speed { TAU / f64::from(speed.abs()) } else { 0.0 })
-        });
-        let longest = |times: &mut dyn Iterator<Item = f64>| {
-            times.filter(|time| *time > 0.0 && time.is_finite()).reduce(f64::max)
-        };
-        self.duration
-            .or_else(|| longest(&mut self.key_times().chain(clips)))
-            .or_else(|| longest(&mut { periods }))
-            .unwrap_or(2.0)
+        let keyed = self.key_times().chain(clips).filter(|time| *time > 0.0 && time.is_finite()).reduce(f64::max);
+        self.duration.or(keyed).or(self.period).unwrap_or(2.0)
     }
 
-    /// The effects of an object, but for liquid, glass and mirror, at `time`, for a clock that is set to `time`.
+    /// The effects of an object, but for liquid, glass and mirror, at `time`, for its [`clock`](Self::clock).
     pub fn stack(&self, object: usize, time: f64) -> Stack {
-        let mut stack = Stack {
-            effects: self.objects[object]
-                .effects
-                .iter()
-                .filter(|effect| !effect.is_material())
-                .map(|effect| effect.at(time))
-                .collect(),
-        };
+        let effects = self.objects[object].effects.iter().filter(|effect| !effect.is_material());
+        let mut stack = Stack { effects: effects.map(|effect| effect.at(time, Pace::Set)).collect() };
         stack.for_each_mover(|mover| {
             if let Some(followed) = mover.follows.and_then(|index| self.objects.get(index as usize)) {
                 *mover = followed.mover(time).unwrap_or(*mover);
@@ -103,7 +90,7 @@ impl Scene {
         for (index, object) in self.objects.iter().enumerate() {
             let mut visit = |time, instance: &Instance| {
                 let posed = object.animation.map_or(object.bounds, |_| object.model.bounds(&object.pose(time)));
-                let reached = instance.reach(posed).world_bounds(posed, object.transform(time));
+                let reached = instance.snug_bounds(posed);
                 boxes.push(if reached.is_finite() { reached } else { posed.transformed(object.transform(time)) });
             };
             self.survey(index, duration, &mut visit).map_err(|cause| self.error_in(index, cause))?;
@@ -134,10 +121,7 @@ impl Scene {
         times.dedup();
         let mut instance = Instance::new(Arc::new(Program::compile(&self.stack(index, 0.0), Mount::Whole)));
         for time in times {
-            instance.update(
-                &self.stack(index, time),
-                &Placement { world_from_object: object.transform(time), ..Placement::new(object.bounds) },
-            )?;
+            instance.update(&self.stack(index, time), &object.placement(time))?;
             visit(time, &instance);
         }
         Ok(())

@@ -9,7 +9,7 @@ use undula::liquid::{Glass, Liquid, Vessel};
 use undula::mirror::{Mirror, Pane};
 use undula::param::{Mover, Rgba};
 
-use super::effect::{KeyedEffect, effect_named};
+use super::effect::{KeyedEffect, Pace};
 use super::load::Models;
 use super::syntax::{Item, unknown};
 use super::track::Track;
@@ -106,7 +106,8 @@ pub struct Object {
     pub is_reflected: bool,
     /// If it is a mirror, the plane of its first part, in its own space.
     pane: Option<Pane>,
-    pub(super) effects: Vec<KeyedEffect>,
+    /// Its effects, first to last.
+    pub effects: Vec<KeyedEffect>,
     pub(super) max_edge: MaxEdge,
     position: Track<Vec3>,
     rotation: Track<Vec3>,
@@ -158,6 +159,15 @@ impl Object {
         Affine3A::from_scale_rotation_translation(scale, rotation, position)
     }
 
+    pub(super) fn placement(&self, time: f64) -> undula::Placement {
+        undula::Placement { world_from_object: self.transform(time), ..undula::Placement::new(self.bounds) }
+    }
+
+    /// Whether its place, turn or size ever changes.
+    pub fn moves(&self) -> bool {
+        [&self.position, &self.rotation, &self.scale].iter().any(|track| track.keys.len() > 1)
+    }
+
     /// Its liquid at `time`, unless it has none or that is turned off.
     pub fn liquid(&self, time: f64) -> Option<Liquid> {
         self.material_effect(time).filter(|liquid: &Liquid| liquid.strength > 0.0)
@@ -195,7 +205,7 @@ impl Object {
 
     fn material_effect<T: Any>(&self, time: f64) -> Option<T> {
         let effect = self.effects.iter().find(|effect| (effect.base.as_ref() as &dyn Any).is::<T>())?;
-        (effect.at(time) as Box<dyn Any>).downcast().ok().map(|effect| *effect)
+        (effect.at(time, Pace::Set) as Box<dyn Any>).downcast().ok().map(|effect| *effect)
     }
 
     pub(super) fn jumps_within(&self, from: f64, to: f64) -> bool {
@@ -310,11 +320,7 @@ impl Object {
             normal_map: table.read("normal_map", Item::picture)?,
             unlit: table.read("unlit", Item::flag)?,
         };
-        for effect in table.tables("effect", "object.effect")? {
-            let kind = effect.get("type").ok_or_else(|| effect.error("an effect needs a `type`"))?;
-            let info = effect_named(kind.text()?).map_err(|cause| kind.error(cause))?;
-            object.effects.push(KeyedEffect::read(info, effect, names)?);
-        }
+        object.effects = KeyedEffect::read_all(table.tables("effect", "object.effect")?, names, &models.own_effects)?;
         Ok(object)
     }
 }

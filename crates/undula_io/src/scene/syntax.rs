@@ -96,6 +96,16 @@ impl<'a> Item<'a> {
         self.value.get_ref().get(key).map(|value| Item { key, value, ..self })
     }
 
+    /// A table's values.
+    pub(super) fn values(self) -> impl Iterator<Item = Self> {
+        self.value
+            .get_ref()
+            .as_table()
+            .into_iter()
+            .flat_map(|table| table.values())
+            .map(move |value| Item { value, ..self })
+    }
+
     /// Reads the entry under `key`, if there is one.
     pub(super) fn read<T>(self, key: &'a str, read: impl FnOnce(Self) -> Result<T, Error>) -> Result<Option<T>, Error> {
         self.get(key).map(read).transpose()

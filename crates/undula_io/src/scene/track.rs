@@ -96,6 +96,9 @@ impl Blend for Value {
         match (self, other) {
             (Value::Number(a), Value::Number(b)) => Value::Number(a.blend(b, share)),
             (Value::Vector(a), Value::Vector(b)) => Value::Vector(a.blend(b, share)),
+            (Value::Vectors(a), Value::Vectors(b)) => {
+                Value::Vectors(a.iter().zip(b).map(|(a, b)| a.blend(b, share)).collect())
+            }
             (Value::Color(a), Value::Color(b)) => Value::Color(a.blend(b, share)),
             (Value::Ramp(Ramp::Stops(a)), Value::Ramp(Ramp::Stops(b))) if a.len() == b.len() => Value::Ramp(
                 Ramp::Stops(a.iter().zip(b).map(|(a, b)| (a.0.blend(&b.0, share), a.1.blend(&b.1, share))).collect()),

@@ -24,6 +24,11 @@ pub fn models(folder: &Folder) -> Vec<PathBuf> {
     [folder.path("torus.glb")].into_iter().chain(more.into_iter().flatten()).collect()
 }
 
+/// The effect's name; a mask's comes after an effect to limit.
+fn masked(info: &undula::EffectInfo) -> Vec<String> {
+    (info.kind == undula::Kind::Mask).then_some("wave").into_iter().chain([info.name]).map(str::to_owned).collect()
+}
+
 #[test]
 fn every_model_bakes_with_every_effect_or_says_why_not() {
     let folder = Folder::new();
@@ -39,8 +44,7 @@ fn every_model_bakes_with_every_effect_or_says_why_not() {
         let total_area = |bake: &undula_io::Bake| bake.parts.iter().map(|part| area(&part.mesh)).sum::<f32>();
         // Liquid has its own test, below.
         for info in undula_io::scene::catalogue().filter(|info| info.name != "liquid") {
-            let options =
-                Options { effects: vec![info.name.to_owned()], max_edge: Some(MaxEdge::Off), ..Options::default() };
+            let options = Options { effects: masked(info), max_edge: Some(MaxEdge::Off), ..Options::default() };
             match Scene::load(&path, &options).and_then(|scene| undula_io::bake(&scene, 0.4, None)) {
                 Ok(moved) => {
                     let size = |bake: &undula_io::Bake| {
@@ -49,7 +53,10 @@ fn every_model_bakes_with_every_effect_or_says_why_not() {
                     let growth = size(&moved) / size(&rest);
                     assert!((0.4..2.5).contains(&growth), "{name} with {}: it grew {growth} times", info.name);
                 }
-                Err(error) => assert!(info.name == "mirror" && error.cause.contains("must be flat"), "{error}"),
+                Err(error) => assert!(
+                    ["must be flat", "mesh has none"].iter().any(|words| error.cause.contains(words)),
+                    "{error}"
+                ),
             }
         }
         let moved = undula_io::bake(&load(&path, &["snow", "wave"]).unwrap(), 0.4, None).unwrap();

@@ -40,6 +40,10 @@ fn every_error_names_the_line_and_the_nearest_name() {
             format!("{effect}type = 'rug'\nmovers = ['bal']\n{cube}name = 'ball'"),
             "5: unknown mover `bal`; did you mean `ball`?",
         ),
+        (format!("{effect}type = 'box_mask'"), "4: `box_mask` limits the effect before it, but there is none"),
+        (format!("{effect}type = 'glass'\n[[object.effect]]\ntype = 'box_mask'"), "6: `glass` takes no mask"),
+        (format!("{effect}type = 'lattice'\noffsets = [[0, 0, 0]]"), "3: `offsets` must be a list of 16 vectors"),
+        (format!("{effect}type = 'star'\npoints = 0"), "5: `points` must be a whole number from 1 to 64"),
         ("[[object]]\nshape = 'cub'".to_owned(), "2: unknown shape `cub`; did you mean `cube`?"),
         ("\n[[object]]\nname = 'x'".to_owned(), "2: an object needs either a `shape` or a `model`"),
         ("[object]\nshape = 'cube'".to_owned(), "1: `object` must be written as [[object]]"),
@@ -159,7 +163,12 @@ fn every_effect_has_a_built_in_scene_that_loops() {
                 mesh.bounds().size() < 0.05
                     || (!mesh.colors.is_empty() && mesh.colors.iter().all(|color| color.w == 0.0))
             };
-            let is_same = first.mesh.positions.iter().zip(&last.mesh.positions).all(|(a, b)| a.abs_diff_eq(*b, 1e-4));
+            let is_same = first
+                .mesh
+                .positions
+                .iter()
+                .zip(&last.mesh.positions)
+                .all(|(a, b)| a.abs_diff_eq(*b, if name == "jiggle" { 1e-2 } else { 1e-4 }));
             // Liquid is cut afresh, so its vertices do not pair up.
             let is_same = is_same
                 || (first.name.ends_with(" liquid")
@@ -168,4 +177,45 @@ fn every_effect_has_a_built_in_scene_that_loops() {
             assert!(is_same || (is_unseen(&first.mesh) && is_unseen(&last.mesh)), "{name}: {}", first.name);
         }
     }
+}
+
+#[test]
+fn the_duration_is_the_time_after_which_all_effects_repeat() {
+    let duration = |effects: &str| {
+        scene(&format!("[[object]]\nshape = 'plane'\nmax_edge = 'off'\neffect = [{effects}]")).duration()
+    };
+    assert_eq!(["{ type = 'wave' }", "{ type = 'gerstner' }", "{ type = 'twist' }"].map(duration), [2.0, 4.0, 2.0]);
+    let both = duration("{ type = 'wave', speed = 2 }, { type = 'ripple', speed = -3 }");
+    assert!((both - std::f64::consts::TAU).abs() < 1e-6);
+}
+
+#[test]
+fn a_jiggle_trails_its_keys_and_a_still_one_is_warned_of() {
+    let jelly = "[[object]]\nshape = 'cube'\neffect = [{ type = 'jiggle' }]\n";
+    let moving = scene(&format!("{jelly}position = {{ keys = [[1, [0, 0, 0]], [2, [1, 0, 0]]] }}"));
+    let trail = |time: f64| baked(&moving, time).bounds().min.x - moving.objects[0].transform(time).translation.x + 0.5;
+    assert!(trail(0.9) == 0.0 && trail(1.1) < -0.04 && trail(500.0) == 0.0);
+    assert!(moving.warnings.is_empty() && scene(jelly).warnings[0].cause.contains("never moves"));
+}
+
+undula::effect! {
+    /// Raises the mesh.
+    struct Lift as "lift", Deform in Object {
+        /// How far.
+        height: f32 = 1.0;
+    }
+}
+
+impl undula::Effect for Lift {
+    fn deform(lift: &Self::Traced, vertex: &mut undula::Vertex) {
+        vertex.position.y += lift.height;
+    }
+}
+
+#[test]
+fn an_effect_of_ones_own_is_keyed_masked_and_baked() {
+    let options = undula_io::Options { own_effects: vec![<Lift as undula::Params>::describe()], ..Default::default() };
+    let text = "[[object]]\nshape = 'cube'\neffect = [{ type = 'lift', height = { keys = [[0, 0], [1, 4]] } }, { type = 'gradient_mask' }]";
+    let bounds = baked(&Scene::parse_with(text, Path::new("own.toml"), &options).unwrap(), 0.5).bounds();
+    assert_eq!([bounds.min.y, bounds.max.y], [-0.5, 2.5]);
 }

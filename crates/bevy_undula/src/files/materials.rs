@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use anyhow::Result;
 use bevy::asset::RenderAssetUsages;
 use bevy::image::{ImageAddressMode, ImageFilterMode, ImageSampler, ImageSamplerDescriptor};
 use bevy::mesh::UvChannel;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, Face, TextureDimension, TextureFormat};
 use image::imageops::thumbnail;
+use undula_io::Error;
 use undula_io::model::{Alpha, Material, Texture, Wrap};
 
 /// The longest side of a texture that every GPU takes; a larger picture starts at a smaller mip level.
@@ -17,15 +17,15 @@ const MAX_SIDE: u32 = 8192;
 
 /// Each picture is decoded once for each way of sampling it.
 #[derive(Default)]
-pub struct Textures(HashMap<(usize, [Wrap; 2], bool, bool), Handle<Image>>);
+pub(super) struct Textures(HashMap<(usize, [Wrap; 2], bool, bool), Handle<Image>>);
 
 impl Textures {
-    pub fn material(
+    pub(super) fn material(
         &mut self,
         world: &mut World,
         source: &Material,
         is_mirrored: bool,
-    ) -> Result<Handle<StandardMaterial>> {
+    ) -> Result<Handle<StandardMaterial>, Error> {
         let mut image = |texture: &Option<Texture>, is_srgb| {
             texture.as_ref().map(|texture| self.image(world, texture, is_srgb)).transpose()
         };
@@ -33,7 +33,7 @@ impl Textures {
             if texture.as_ref().is_some_and(|texture| texture.second_uvs) { UvChannel::Uv1 } else { UvChannel::Uv0 }
         };
         let material = StandardMaterial {
-            base_color: super::color(source.color),
+            base_color: LinearRgba::from_f32_array(source.color.0).into(),
             base_color_texture: image(&source.texture, true)?,
             base_color_channel: channel(&source.texture),
             metallic: source.metallic,
@@ -62,7 +62,7 @@ impl Textures {
         Ok(world.resource_mut::<Assets<StandardMaterial>>().add(material))
     }
 
-    fn image(&mut self, world: &mut World, texture: &Texture, is_srgb: bool) -> Result<Handle<Image>> {
+    fn image(&mut self, world: &mut World, texture: &Texture, is_srgb: bool) -> Result<Handle<Image>, Error> {
         Ok(match self.0.entry((texture.picture.id(), texture.wrap, texture.nearest, is_srgb)) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(entry) => {
@@ -72,7 +72,7 @@ impl Textures {
     }
 }
 
-fn with_mipmaps(texture: &Texture, is_srgb: bool) -> Result<Image> {
+fn with_mipmaps(texture: &Texture, is_srgb: bool) -> Result<Image, Error> {
     let halved = |level: &image::RgbaImage| {
         (level.dimensions() != (1, 1))
             .then(|| thumbnail(level, (level.width() / 2).max(1), (level.height() / 2).max(1)))

@@ -3,25 +3,22 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use anyhow::Result;
 use bevy::camera::visibility::{NoFrustumCulling, RenderLayers};
 use bevy::mesh::morph::{MAX_MORPH_WEIGHTS, MeshMorphWeights};
 use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
 use bevy::prelude::*;
-use bevy_undula::{EffectClock, Effects, Liquid, LiquidState, MirrorLayers};
-use undula::liquid::Contents;
-use undula_io::Scene;
 use undula_io::model::{self, Material};
 use undula_io::scene::{Object, View};
+use undula_io::{Error, Scene};
 
-use super::OnStage;
 use super::materials::Textures;
+use crate::MirrorLayers;
 
 /// Each mesh once, with and without tangents, however many objects share it.
-pub type Meshes = HashMap<(*const undula::mesh::Mesh, bool), Handle<Mesh>>;
+pub(super) type Meshes = HashMap<(*const undula::mesh::Mesh, bool), Handle<Mesh>>;
 
-pub struct Actor {
-    root: Entity,
+pub(super) struct Actor {
+    pub(super) root: Entity,
     nodes: Vec<Entity>,
     parts: Vec<Part>,
     /// Whether it is drawn from both sides, whatever its materials say.
@@ -35,9 +32,9 @@ struct Part {
 }
 
 impl Actor {
-    pub fn spawn(world: &mut World, object: &Object, view: &View, meshes: &mut Meshes) -> Self {
-        let name = Name::new(format!("`{}`", object.name));
-        let root = world.spawn((OnStage, name.clone(), Visibility::default(), MirrorLayers::default())).id();
+    pub(super) fn spawn(world: &mut World, parent: Entity, object: &Object, view: &View, meshes: &mut Meshes) -> Self {
+        let name = Name::new(object.name.clone());
+        let root = world.spawn((ChildOf(parent), name.clone(), Visibility::default(), MirrorLayers::default())).id();
         let mut nodes = Vec::<Entity>::new();
         for node in &object.model.nodes {
             nodes.push(
@@ -67,32 +64,22 @@ impl Actor {
         Actor { root, parts: object.model.parts.iter().map(part).collect(), nodes, shows_backs }
     }
 
-    /// Makes the entities show object `index` at `time`.
-    pub fn set(
+    pub(super) fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.nodes.iter().copied().chain(self.parts.iter().map(|part| part.entity)).chain([self.root])
+    }
+
+    /// Gives the entities the place, pose and materials of object `index` at `time`.
+    pub(super) fn pose(
         &mut self,
         world: &mut World,
         scene: &Scene,
         index: usize,
         time: f64,
-        contents: Contents,
         textures: &mut Textures,
-    ) -> Result<()> {
+    ) -> Result<(), Error> {
         let object = &scene.objects[index];
         let ((scale, rotation, translation), pose) = (object.placing(time), object.pose(time));
-        let mut effects = Effects::from(scene.stack(index, time));
-        effects.bounds = Some(object.bounds);
-        world.entity_mut(self.root).insert((
-            Transform { translation, rotation, scale },
-            effects,
-            EffectClock::paused_at(time),
-        ));
-        let mut root = world.entity_mut(self.root);
-        match object.liquid(time).zip(object.vessel.clone()) {
-            Some((liquid, vessel)) => root.insert((liquid, LiquidState::driven(vessel, contents, time))),
-            None => root.remove::<Liquid>(),
-        };
-        object.glass(time).into_iter().for_each(|glass| _ = root.insert(glass));
-        object.mirror(time).into_iter().for_each(|mirror| _ = root.insert(mirror));
+        world.entity_mut(self.root).insert(Transform { translation, rotation, scale });
         for (&entity, node) in self.nodes.iter().zip(&pose.nodes) {
             world.entity_mut(entity).insert(Transform {
                 translation: node.translation,
@@ -102,9 +89,9 @@ impl Actor {
         }
         for (part, source) in self.parts.iter_mut().zip(&object.model.parts) {
             if source.mesh.morphs.len() > MAX_MORPH_WEIGHTS {
-                return Err(scene
-                    .error_in(index, format!("Bevy draws at most {MAX_MORPH_WEIGHTS} morph targets on a mesh"))
-                    .into());
+                return Err(
+                    scene.error_in(index, format!("Bevy draws at most {MAX_MORPH_WEIGHTS} morph targets on a mesh"))
+                );
             }
             if !source.mesh.morphs.is_empty() {
                 let mut weights = pose.nodes[source.node].weights.clone();
@@ -125,7 +112,7 @@ impl Actor {
 }
 
 fn drawn_mesh(source: &undula::mesh::Mesh, has_normal_map: bool) -> Mesh {
-    let mut mesh = bevy_undula::meshes::to_bevy(source);
+    let mut mesh = crate::meshes::to_bevy(source);
     if !has_normal_map {
         // With tangents and no normal map, Bevy lights back faces as front ones.
         mesh.remove_attribute(Mesh::ATTRIBUTE_TANGENT);

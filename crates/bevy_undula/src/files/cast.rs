@@ -1,0 +1,102 @@
+//! A scene's objects as entities.
+
+use std::any::Any;
+
+use bevy::prelude::*;
+use undula::param::Mover;
+use undula::{Kind, Stack};
+use undula_io::scene::{KeyedEffect, Pace, Simulation};
+use undula_io::{Error, Scene};
+
+use super::actor::{Actor, Meshes};
+use super::materials::Textures;
+use crate::{EffectClock, Effects, Glass, Liquid, LiquidState, Mirror, follow};
+
+/// The entities of a scene's objects, for a tool that sets their time itself. A game uses [`SceneFrom`](super::SceneFrom).
+pub struct Cast {
+    actors: Vec<Actor>,
+    simulation: Simulation,
+    textures: Textures,
+}
+
+impl Cast {
+    /// Spawns the objects as children of `parent`. They show once they are given a time.
+    pub fn spawn(world: &mut World, scene: &Scene, parent: Entity) -> Self {
+        let mut meshes = Meshes::new();
+        let actors = scene.objects.iter().map(|object| Actor::spawn(world, parent, object, &scene.view, &mut meshes));
+        Cast { actors: actors.collect(), simulation: default(), textures: default() }
+    }
+
+    /// Each object's top entity.
+    pub fn roots(&self) -> impl Iterator<Item = Entity> {
+        self.actors.iter().map(|actor| actor.root)
+    }
+
+    /// Whether none of its entities has been despawned, as showing and playing need.
+    pub fn is_whole(&self, world: &World) -> bool {
+        self.actors.iter().flat_map(Actor::entities).all(|entity| world.get_entity(entity).is_ok())
+    }
+
+    /// Forgets the liquid's history. Call it when the scene's numbers have been edited.
+    pub fn rewind(&mut self) {
+        self.simulation = default();
+    }
+
+    /// Shows the scene exactly as it is at `time`, whatever came before. Its parent must be at the origin.
+    pub fn show(&mut self, world: &mut World, scene: &Scene, time: f64) -> Result<(), Error> {
+        for ((index, actor), contents) in self.actors.iter_mut().enumerate().zip(self.simulation.at(scene, time)) {
+            let object = &scene.objects[index];
+            actor.pose(world, scene, index, time, &mut self.textures)?;
+            let mut root = world.entity_mut(actor.root);
+            wear(&mut root, &object.effects, time, Pace::Set, |_| None);
+            let mut effects = Effects::from(scene.stack(index, time));
+            effects.bounds = Some(object.bounds);
+            root.insert((effects, EffectClock::from(scene.clock(index, time))));
+            match object.vessel.clone().filter(|_| object.liquid(time).is_some()) {
+                Some(vessel) => root.insert(LiquidState::driven(vessel, contents, time)),
+                None => root.remove::<Liquid>(),
+            };
+        }
+        Ok(())
+    }
+
+    /// Sets all keys to `time`, but lets clocks, springs and liquid run by themselves.
+    pub fn play(&mut self, world: &mut World, scene: &Scene, time: f64) -> Result<(), Error> {
+        let roots: Vec<Entity> = self.roots().collect();
+        for (index, actor) in self.actors.iter_mut().enumerate() {
+            let object = &scene.objects[index];
+            actor.pose(world, scene, index, time, &mut self.textures)?;
+            let mut root = world.entity_mut(actor.root);
+            wear(&mut root, &object.effects, time, Pace::Running, |followed| roots.get(followed).copied());
+            root.entry::<Effects>().and_modify(|mut effects| effects.bounds = Some(object.bounds));
+        }
+        Ok(())
+    }
+}
+
+/// Gives an entity the components for `effects`, and takes away those that it has no use for.
+pub(super) fn wear(
+    entity: &mut EntityWorldMut,
+    effects: &[KeyedEffect],
+    time: f64,
+    pace: Pace,
+    find: impl Fn(usize) -> Option<Entity>,
+) {
+    let (materials, effects): (Vec<_>, _) =
+        effects.iter().map(|effect| effect.at(time, pace)).partition(|effect| effect.info().kind == Kind::Material);
+    let mut stack = Stack { effects };
+    stack.for_each_mover(|mover| {
+        let followed = mover.follows.and_then(|place| find(place as usize));
+        *mover = followed.map_or(Mover { follows: None, ..*mover }, follow);
+    });
+    entity.insert(Effects::from(stack));
+    fn put<T: Component + Clone>(entity: &mut EntityWorldMut, materials: &[Box<dyn undula::AnyEffect>]) {
+        match materials.iter().find_map(|material| (material.as_ref() as &dyn Any).downcast_ref::<T>()) {
+            Some(material) => entity.insert(material.clone()),
+            None => entity.remove::<T>(),
+        };
+    }
+    put::<Liquid>(entity, &materials);
+    put::<Glass>(entity, &materials);
+    put::<Mirror>(entity, &materials);
+}

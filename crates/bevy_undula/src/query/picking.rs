@@ -1,0 +1,111 @@
+//! A picking backend for meshes with effects. It follows the settings of Bevy's own, which it keeps off them.
+
+use bevy::camera::primitives::Aabb;
+use bevy::camera::visibility::{NoFrustumCulling, RenderLayers};
+use bevy::ecs::query::QueryData;
+use bevy::picking::PickingSystems;
+use bevy::picking::backend::ray::RayMap;
+use bevy::picking::backend::{HitData, PointerHits};
+use bevy::picking::mesh_picking::ray_cast::SimplifiedMesh;
+use bevy::prelude::*;
+use undula::mesh::Ray;
+use undula::query::Hit;
+
+use super::{DrawnShape, Surfaces};
+use crate::meshes::from_aabb;
+use crate::render::EffectMaterial;
+use crate::{EffectSource, UndulaSystems};
+
+/// A ray gives up after passing through this many unseen back faces.
+const MOST_BACK_FACES: usize = 16;
+
+pub(super) fn plugin(app: &mut App) {
+    let is_wanted = || resource_exists::<MeshPickingSettings>.and_then(resource_exists::<Assets<EffectMaterial>>);
+    app.add_systems(PreUpdate, pick.in_set(PickingSystems::Backend).run_if(is_wanted()))
+        .add_systems(PostUpdate, take_over.after(UndulaSystems::Bind).run_if(is_wanted()));
+}
+
+/// Bevy's backend is shown no mesh on this entity. One with a `SimplifiedMesh` of the user's is left to it.
+#[derive(Component)]
+struct TakenOver;
+
+fn take_over(
+    new: Query<Entity, (Added<EffectSource>, Without<SimplifiedMesh>)>,
+    mut released: RemovedComponents<EffectSource>,
+    taken: Query<(), (With<TakenOver>, Without<EffectSource>)>,
+    mut commands: Commands,
+) {
+    new.iter().for_each(|entity| _ = commands.entity(entity).try_insert((TakenOver, SimplifiedMesh(default()))));
+    for entity in released.read().filter(|&entity| taken.contains(entity)) {
+        commands.entity(entity).try_remove::<(TakenOver, SimplifiedMesh)>();
+    }
+}
+
+#[derive(QueryData)]
+struct Target {
+    entity: Entity,
+    aabb: Option<&'static Aabb>,
+    is_unbounded: Has<NoFrustumCulling>,
+    global: &'static GlobalTransform,
+    visibility: (&'static InheritedVisibility, &'static ViewVisibility),
+    layers: Option<&'static RenderLayers>,
+    pickable: Option<&'static Pickable>,
+    material: &'static MeshMaterial3d<EffectMaterial>,
+    wants_backs: Has<bevy::picking::mesh_picking::ray_cast::RayCastBackfaces>,
+}
+
+impl TargetItem<'_, '_> {
+    fn may_be_hit(&self, ray: Ray3d, layers: &RenderLayers, settings: &MeshPickingSettings) -> bool {
+        let is_shown = match settings.ray_cast_visibility {
+            RayCastVisibility::Any => true,
+            RayCastVisibility::Visible => self.visibility.0.get(),
+            RayCastVisibility::VisibleInView => self.visibility.1.get(),
+        };
+        let is_near = |&aabb: &Aabb| {
+            let bounds = from_aabb(aabb).transformed(self.global.affine());
+            Ray { origin: ray.origin, direction: *ray.direction }.entry(bounds).is_finite()
+        };
+        is_shown
+            && self.pickable.map_or(!settings.require_markers, |pickable| pickable.is_hoverable)
+            && layers.intersects(self.layers.unwrap_or_default())
+            && (self.is_unbounded || self.aabb.is_none_or(is_near))
+    }
+}
+
+fn pick(
+    settings: Res<MeshPickingSettings>,
+    rays: Res<RayMap>,
+    cameras: Query<(&Camera, Has<MeshPickingCamera>, Option<&RenderLayers>)>,
+    targets: Query<Target, With<TakenOver>>,
+    materials: Res<Assets<EffectMaterial>>,
+    surfaces: Surfaces,
+    mut hits: MessageWriter<PointerHits>,
+) {
+    for (id, &ray) in rays.iter() {
+        let Ok((camera, is_marked, layers)) = cameras.get(id.camera) else { continue };
+        let picked = |target: TargetItem| {
+            let shows_backs = target.wants_backs || materials.get(target.material)?.base.cull_mode.is_none();
+            let mut shape = surfaces.get(target.entity).ok()?;
+            shape.parts.retain(|part| part.0 == target.entity);
+            let hit = first_seen(&shape, ray, shows_backs)?;
+            Some((
+                target.entity,
+                HitData::new(id.camera, hit.position.distance(ray.origin), Some(hit.position), Some(hit.normal)),
+            ))
+        };
+        let candidates = targets.iter().filter(|target| target.may_be_hit(ray, layers.unwrap_or_default(), &settings));
+        let picks: Vec<_> = candidates.filter(|_| is_marked || !settings.require_markers).filter_map(picked).collect();
+        if !picks.is_empty() {
+            hits.write(PointerHits::new(id.pointer, picks, camera.order as f32));
+        }
+    }
+}
+
+fn first_seen(shape: &DrawnShape, ray: Ray3d, shows_backs: bool) -> Option<Hit> {
+    let cast = |origin| shape.cast_ray(Ray3d { origin, ..ray }).map(|hit| hit.1);
+    let beyond = |hit: &Hit| cast(ray.get_point(hit.position.distance(ray.origin) * (1.0 + 1e-4)));
+    // A shading normal may lean a little away from the viewer on a face that is seen.
+    std::iter::successors(cast(ray.origin), beyond)
+        .take(MOST_BACK_FACES)
+        .find(|hit| shows_backs || hit.normal.dot(*ray.direction) < 0.05)
+}
