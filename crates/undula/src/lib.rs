@@ -27,6 +27,7 @@ mod declare;
 mod effect;
 pub mod effects;
 mod error;
+pub mod export;
 pub mod expr;
 mod graph;
 mod instance;
@@ -41,6 +42,7 @@ pub mod query;
 #[doc(hidden)]
 pub mod reflect;
 mod stack;
+mod unset;
 
 pub use bounds::Bounds;
 pub use clock::Clock;
@@ -52,3 +54,4 @@ pub use instance::{Instance, Placement, Reach};
 pub use plane::Plane;
 pub use program::{Mount, Object, Pixel, Program, Spot, Vertex, Wgsl};
 pub use stack::Stack;
+pub use unset::Chosen;

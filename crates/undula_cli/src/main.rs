@@ -2,10 +2,11 @@
 
 mod commands;
 mod encode;
+mod progress;
 mod stage;
+mod studio;
 
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Parser;
 
@@ -13,33 +14,20 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "undula", version)]
 enum Command {
+    /// Tune effects on a model, live, in a window
+    Studio(studio::Arguments),
     /// Draw a picture or an animation
     Render(commands::render::Arguments),
-    /// Write the deformed shape as a mesh file; needs no graphics driver
+    /// Write the deformed shape, or its animation, as a mesh file; needs no graphics driver
     Bake(commands::bake::Arguments),
+    /// Write the effects as shader code, or as a three.js page
+    Export(commands::export::Arguments),
     /// Draw every built-in scene, with a page that shows them
     Gallery(commands::gallery::Arguments),
     /// Turn a Unity material into a scene file
     Import(commands::import::Arguments),
     /// List the effects, or one effect's parameters
     Effects(commands::effects::Arguments),
-}
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
-/// From here on, a first Ctrl-C only asks the work to stop, so that its unfinished files are removed.
-fn defer_interrupt() {
-    // It fails only if the handler is set already.
-    let _ = ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-    });
-}
-
-fn check_interrupt() -> anyhow::Result<()> {
-    anyhow::ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted");
-    Ok(())
 }
 
 /// With no desktop, the Mesa layer that picks the display's GPU prints false errors while it looks for one.
@@ -54,8 +42,10 @@ fn skip_display_search() {
 fn main() -> ExitCode {
     skip_display_search();
     let result = match Command::parse() {
+        Command::Studio(arguments) => studio::run(&arguments),
         Command::Render(arguments) => commands::render::run(&arguments),
         Command::Bake(arguments) => commands::bake::run(&arguments),
+        Command::Export(arguments) => commands::export::run(&arguments),
         Command::Gallery(arguments) => commands::gallery::run(&arguments),
         Command::Import(arguments) => commands::import::run(&arguments),
         Command::Effects(arguments) => commands::effects::run(&arguments),

@@ -342,3 +342,15 @@ fn the_reference_page_is_up_to_date_and_has_every_picture() {
         assert!(docs.join(format!("pictures/{}.jpg", info.name)).is_file(), "run scripts/reference {}", info.name);
     }
 }
+
+#[test]
+fn a_glb_gets_the_animation_unless_a_time_is_given_and_an_export_names_its_parameters() {
+    let desk = Desk::new();
+    assert!(desk.run("bake manual_wave -o a.glb").contains("looping; worst error"));
+    assert_eq!(desk.run("bake wave --time 1 -o a.glb"), "");
+    assert_fails(&mut desk.command("bake wave --frames 4 -o a.ply"), 1, "only a .glb");
+    assert_fails(&mut desk.command("export liquid --to glsl -o a.glsl"), 1, "no effect to export");
+    desk.run("export wave --to hlsl -o a.hlsl");
+    let code = std::fs::read_to_string(desk.path("a.hlsl")).unwrap();
+    assert!(code.contains("result.wave2_amplitude = 0.035;") && code.contains("void Undula_float(float3 Position"));
+}

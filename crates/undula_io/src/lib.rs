@@ -12,9 +12,11 @@
 //! # Ok::<(), undula_io::Error>(())
 //! ```
 
-mod bake;
+pub mod bake;
 pub mod builtin;
+pub mod document;
 mod error;
+pub mod export;
 pub mod model;
 mod output;
 pub mod read;

@@ -32,11 +32,23 @@ impl Output {
         output.close()?.publish()
     }
 
+    /// Names several files, none before all are complete.
+    pub fn publish_all(outputs: impl IntoIterator<Item = Output>) -> Result<(), Error> {
+        outputs.into_iter().map(Output::close).collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Draft::publish)
+    }
+
     /// Ends the writing, but leaves the file without its name.
     pub fn close(self) -> Result<Draft, Error> {
         let file = self.draft.into_inner().map_err(|error| Error::in_file(&self.path, error.error()))?;
         Ok(Draft { path: self.path, file: file.into_temp_path() })
     }
+}
+
+/// The file whose name is that of `output`, with `ending` in place of its extension.
+pub(crate) fn beside(output: &Path, ending: &str) -> PathBuf {
+    let mut name = output.file_stem().unwrap_or_default().to_owned();
+    name.push(ending);
+    output.with_file_name(name)
 }
 
 /// A closed [`Output`]. Dropping it removes the file.

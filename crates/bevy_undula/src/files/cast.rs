@@ -17,6 +17,8 @@ pub struct Cast {
     actors: Vec<Actor>,
     simulation: Simulation,
     textures: Textures,
+    /// Whether its clocks and liquid were last set from outside.
+    is_driven: bool,
 }
 
 impl Cast {
@@ -24,7 +26,7 @@ impl Cast {
     pub fn spawn(world: &mut World, scene: &Scene, parent: Entity) -> Self {
         let mut meshes = Meshes::new();
         let actors = scene.objects.iter().map(|object| Actor::spawn(world, parent, object, &scene.view, &mut meshes));
-        Cast { actors: actors.collect(), simulation: default(), textures: default() }
+        Cast { actors: actors.collect(), simulation: default(), textures: default(), is_driven: false }
     }
 
     /// Each object's top entity.
@@ -44,6 +46,7 @@ impl Cast {
 
     /// Shows the scene exactly as it is at `time`, whatever came before. Its parent must be at the origin.
     pub fn show(&mut self, world: &mut World, scene: &Scene, time: f64) -> Result<(), Error> {
+        self.is_driven = true;
         for ((index, actor), contents) in self.actors.iter_mut().enumerate().zip(self.simulation.at(scene, time)) {
             let object = &scene.objects[index];
             actor.pose(world, scene, index, time, &mut self.textures)?;
@@ -60,15 +63,19 @@ impl Cast {
         Ok(())
     }
 
-    /// Sets all keys to `time`, but lets clocks, springs and liquid run by themselves.
+    /// Sets all keys to `time`, but lets clocks, springs and liquid run by themselves, from where they were shown.
     pub fn play(&mut self, world: &mut World, scene: &Scene, time: f64) -> Result<(), Error> {
-        let roots: Vec<Entity> = self.roots().collect();
+        let (roots, was_driven): (Vec<Entity>, _) = (self.roots().collect(), std::mem::take(&mut self.is_driven));
         for (index, actor) in self.actors.iter_mut().enumerate() {
             let object = &scene.objects[index];
             actor.pose(world, scene, index, time, &mut self.textures)?;
             let mut root = world.entity_mut(actor.root);
             wear(&mut root, &object.effects, time, Pace::Running, |followed| roots.get(followed).copied());
             root.entry::<Effects>().and_modify(|mut effects| effects.bounds = Some(object.bounds));
+            if was_driven {
+                root.entry::<EffectClock>().and_modify(|mut clock| clock.paused = false);
+                root.entry::<LiquidState>().and_modify(|mut state| state.set_free());
+            }
         }
         Ok(())
     }
@@ -90,13 +97,25 @@ pub(super) fn wear(
         *mover = followed.map_or(Mover { follows: None, ..*mover }, follow);
     });
     entity.insert(Effects::from(stack));
-    fn put<T: Component + Clone>(entity: &mut EntityWorldMut, materials: &[Box<dyn undula::AnyEffect>]) {
-        match materials.iter().find_map(|material| (material.as_ref() as &dyn Any).downcast_ref::<T>()) {
-            Some(material) => entity.insert(material.clone()),
-            None => entity.remove::<T>(),
-        };
+    put::<Liquid>(entity, &materials, pace);
+    put::<Glass>(entity, &materials, pace);
+    put::<Mirror>(entity, &materials, pace);
+}
+
+/// What the file last said. Pouring changes a liquid's `fill`, which must not be set back in every frame.
+#[derive(Component)]
+struct Written<T: Component>(T);
+
+fn put<T: Component + Clone + PartialEq>(
+    entity: &mut EntityWorldMut,
+    materials: &[Box<dyn undula::AnyEffect>],
+    pace: Pace,
+) {
+    let is_unchanged =
+        |wanted: &T| entity.contains::<T>() && entity.get::<Written<T>>().is_some_and(|written| written.0 == *wanted);
+    match materials.iter().find_map(|material| (material.as_ref() as &dyn Any).downcast_ref::<T>()) {
+        Some(wanted) if pace == Pace::Running && is_unchanged(wanted) => {}
+        Some(wanted) => _ = entity.insert((wanted.clone(), Written(wanted.clone()))),
+        None => _ = entity.remove::<(T, Written<T>)>(),
     }
-    put::<Liquid>(entity, &materials);
-    put::<Glass>(entity, &materials);
-    put::<Mirror>(entity, &materials);
 }

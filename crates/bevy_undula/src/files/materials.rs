@@ -10,14 +10,17 @@ use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, Face, TextureDimension, TextureFormat};
 use image::imageops::thumbnail;
 use undula_io::Error;
-use undula_io::model::{Alpha, Material, Texture, Wrap};
+use undula_io::model::{Alpha, Material, Picture, Texture, Wrap};
 
 /// The longest side of a texture that every GPU takes; a larger picture starts at a smaller mip level.
 const MAX_SIDE: u32 = 8192;
 
-/// Each picture is decoded once for each way of sampling it.
+/// A picture's id, its wrapping, whether it is unfiltered, and whether it is sRGB.
+type Sampling = (usize, [Wrap; 2], bool, bool);
+
+/// Each picture is decoded once for each way of sampling it. It is kept, so that no other takes its id.
 #[derive(Default)]
-pub(super) struct Textures(HashMap<(usize, [Wrap; 2], bool, bool), Handle<Image>>);
+pub(super) struct Textures(HashMap<Sampling, (Handle<Image>, Picture)>);
 
 impl Textures {
     pub(super) fn material(
@@ -64,9 +67,10 @@ impl Textures {
 
     fn image(&mut self, world: &mut World, texture: &Texture, is_srgb: bool) -> Result<Handle<Image>, Error> {
         Ok(match self.0.entry((texture.picture.id(), texture.wrap, texture.nearest, is_srgb)) {
-            Entry::Occupied(known) => known.get().clone(),
+            Entry::Occupied(known) => known.get().0.clone(),
             Entry::Vacant(entry) => {
-                entry.insert(world.resource_mut::<Assets<Image>>().add(with_mipmaps(texture, is_srgb)?)).clone()
+                let image = world.resource_mut::<Assets<Image>>().add(with_mipmaps(texture, is_srgb)?);
+                entry.insert((image, texture.picture.clone())).0.clone()
             }
         })
     }

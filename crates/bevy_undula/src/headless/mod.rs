@@ -156,8 +156,8 @@ impl Headless {
     }
 }
 
-/// Bevy panics if it finds no adapter, so this looks first.
-fn has_driver() -> bool {
+/// Whether there is anything to draw with. Bevy panics if there is not.
+pub fn has_driver() -> bool {
     let Some(backends) = WgpuSettings::default().backends else { return false };
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         backends,

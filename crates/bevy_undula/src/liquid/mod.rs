@@ -73,6 +73,11 @@ impl LiquidState {
         LiquidState { contents, vessel: Some(vessel), is_driven: true, time }
     }
 
+    /// Has the plugin step a driven state from here on.
+    pub fn set_free(&mut self) {
+        self.is_driven = false;
+    }
+
     /// The cavity, once it has been worked out on another thread.
     pub fn vessel(&self) -> Option<&Arc<Vessel>> {
         self.vessel.as_ref()

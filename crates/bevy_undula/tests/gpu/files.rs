@@ -133,3 +133,73 @@ fn an_animation_clip_drives_parameters() {
         AnimatedParam::<f32>::new::<Wave>("amplitud").is_err() && AnimatedParam::<Vec3>::new::<Wave>("speed").is_err()
     );
 }
+
+/// Case 26. Nothing of Undula's is on the entities.
+#[test]
+fn stock_bevy_plays_a_morph_bake() {
+    use bevy_undula::files::undula_io::bake::{Clip, ClipOptions};
+    let text = "[[object]]\nshape = 'plane'\nmax_edge = 0.08\neffect = [{ type = 'ripple', radius = 0.3, amplitude = 0.3, wavelength = 0.5 }]";
+    let (folder, scene) = (tempfile::tempdir().unwrap(), undula_io::Scene::parse(text, "a.toml".as_ref()).unwrap());
+    let mut studio = studio_in(&folder);
+    studio.spawn(crate::harness::sun());
+    crate::headless::register_scene_types(&mut studio);
+    for frames in [8, 256] {
+        let name = format!("{frames}.glb");
+        let clip = Clip::new(&scene, ClipOptions { frames: Some(frames), ..default() }).unwrap();
+        clip.save(&folder.path().join(&name), &|_| Ok(())).unwrap();
+        let server = studio.world().resource::<AssetServer>().clone();
+        let (model, clip) = (
+            server.load(GltfAssetLabel::Scene(0).from_asset(name.clone())),
+            server.load(GltfAssetLabel::Animation(0).from_asset(name)),
+        );
+        studio.wait_for(model.clone());
+        let root = studio.spawn(WorldAssetRoot(model));
+        let at_start = studio.picture();
+        let (graph, node) = AnimationGraph::from_clip(clip);
+        let graph = AnimationGraphHandle(studio.add(graph));
+        let world = studio.world_mut();
+        let (entity, mut player) = world.query::<(Entity, &mut AnimationPlayer)>().single_mut(world).unwrap();
+        player.play(node).repeat();
+        studio.edit(entity).insert(graph);
+        studio.picture();
+        let played = studio.next_picture(1.375);
+        studio.edit(root).despawn();
+
+        let part = undula_io::bake(&scene, 0.375, None).unwrap().parts.remove(0);
+        let color = Color::from(LinearRgba::from_f32_array(part.material.color.0));
+        let copy = studio.dressed(&part.mesh, StandardMaterial { cull_mode: None, double_sided: true, ..color.into() });
+        played.assert_like(&studio.picture_of(copy), frames);
+        played.assert_unlike(&at_start, frames);
+    }
+}
+
+/// What the studio's "Copy as Rust" gives for every built-in effect, as its gallery scene sets it up.
+mod copied {
+    include!("copied.rs.in");
+}
+
+#[test]
+fn the_rust_that_is_copied_from_the_studio_compiles_and_gives_the_same_effects() {
+    let mut code = String::new();
+    for name in undula_io::scene::catalogue().map(|info| info.name) {
+        let document = undula_io::document::Document::open(name.as_ref()).unwrap();
+        let has_it = |object: &undula_io::scene::Object| {
+            object.effects.iter().any(|effect| effect.at(0.0, undula_io::scene::Pace::Set).info().name == name)
+        };
+        let object = document.scene().objects.iter().position(has_it).unwrap();
+        code += &format!(
+            "#[allow(dead_code, clippy::approx_constant)]\npub mod {name} {{\n{}}}\n",
+            undula_io::export::rust(document.scene(), document.tables(), object, 1.0)
+        );
+    }
+    let fresh = concat!(env!("CARGO_TARGET_TMPDIR"), "/copied.rs.in");
+    std::fs::write(fresh, &code).unwrap();
+    assert!(code == include_str!("copied.rs.in"), "copied.rs.in is stale: replace it with {fresh}");
+
+    let mut world = World::new();
+    let entity = world.spawn_empty().id();
+    copied::wave::add_effects(&mut world.commands().entity(entity));
+    world.flush();
+    let scene = undula_io::Scene::load("wave".as_ref(), &default()).unwrap();
+    assert_eq!(format!("{:?}", **world.get::<Effects>(entity).unwrap()), format!("{:?}", scene.stack(0, 1.0)));
+}

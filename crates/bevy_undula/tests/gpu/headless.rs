@@ -11,29 +11,13 @@ use undula::mesh::Mesh as Shape;
 use crate::harness::{Studio, TIME, frozen, sun};
 
 /// Bevy's default features do this by themselves.
-fn register_scene_types(app: &mut App) {
-    use bevy::gltf::{GltfMaterialName, GltfMeshName, GltfSceneName};
-    macro_rules! register {
-        ($($Type:ty),*) => { $(app.register_type::<$Type>();)* };
-    }
-    register!(
-        Transform,
-        GlobalTransform,
-        TransformTreeChanged,
-        Children,
-        ChildOf,
-        Name,
-        Visibility,
-        InheritedVisibility,
-        ViewVisibility
-    );
-    register!(
-        Mesh3d,
-        MeshMaterial3d<StandardMaterial>,
-        bevy::camera::primitives::Aabb,
-        bevy::camera::visibility::VisibilityClass
-    );
-    register!(GltfMeshName, GltfMaterialName, GltfSceneName);
+pub fn register_scene_types(app: &mut App) {
+    use bevy::animation::{AnimatedBy, AnimationTargetId};
+    use bevy::gltf::{GltfMaterialName, GltfMeshExtras, GltfMeshName, GltfSceneName};
+    app.register_type::<(Transform, GlobalTransform, TransformTreeChanged, ChildOf, Children, Name, Mesh3d, MorphWeights)>()
+        .register_type::<(Visibility, InheritedVisibility, ViewVisibility, bevy::camera::visibility::VisibilityClass)>()
+        .register_type::<(bevy::camera::primitives::Aabb, bevy::mesh::morph::MeshMorphWeights, MeshMaterial3d<StandardMaterial>)>()
+        .register_type::<(AnimationPlayer, AnimationTargetId, AnimatedBy, GltfMeshName, GltfMeshExtras, GltfMaterialName, GltfSceneName)>();
 }
 
 #[test]

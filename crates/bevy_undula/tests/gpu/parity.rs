@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bevy::math::Affine3A;
 use bevy::prelude::*;
+use undula::export::{Attributes, Export, Language};
 use undula::mesh::{Mesh as Shape, Surface};
 use undula::query::Probe;
 use undula::{Clock, Deformed, Instance, Mount, Placement, Program, Stack, Vertices};
@@ -96,11 +97,51 @@ fn pictures_match_the_cpus_shape_and_colours() {
     let live = studio.dressed(&shape, flat.clone());
     for stack in all_variants().iter().step_by(5).chain(all_variants().iter().skip(1).step_by(5)) {
         let probe = Probe::at_time(stack, shape.clone(), Affine3A::IDENTITY, TIME).unwrap();
-        let copy = probe.tinted_mesh(Some(Vec4::ONE)).unwrap();
+        let copy = probe.tinted_mesh(|_| Vec4::ONE).unwrap();
         let copy = studio.dressed(
             &copy,
             StandardMaterial { cull_mode: flat.cull_mode.filter(|_| !stack.needs().two_sided), ..flat.clone() },
         );
         studio.picture_of((live.clone(), frozen(stack))).assert_like(&studio.picture_of(copy), stack);
+    }
+}
+
+/// The exported WGSL, with its own defaults and clock. Those that need more of the mesh than normals must only compile.
+#[test]
+fn exported_code_matches_the_cpu() {
+    let (studio, mut random, shape) = (Studio::new(), fastrand::Rng::with_seed(2), painted(Shape::sphere(6)));
+    let rows: Vec<[f32; 4]> = shape
+        .positions
+        .iter()
+        .zip(&shape.normals)
+        .flat_map(|(p, n)| [p.extend(0.0).into(), n.extend(0.0).into()])
+        .collect();
+    let vertices = studio.storage(&rows);
+    for stack in all_variants().into_iter().chain(shuffled_stacks(3, 4)) {
+        let world_from_object = transform(&mut random);
+        let export =
+            Export::new(&stack, &Placement { world_from_object, ..Placement::new(shape.bounds()) }, Attributes::Plain)
+                .unwrap();
+        let source = format!(
+            "{}@group(0) @binding(1) var<storage> rest: array<vec4<f32>>;
+            @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3<u32>) {{
+                var vertex: UndulaVertex;
+                vertex.position = rest[2u * id.x].xyz;
+                vertex.normal = rest[2u * id.x + 1u].xyz;
+                let to_world = mat4x4<f32>({});
+                result[id.x] = to_world * vec4(undula_deform(vertex, {TIME}, to_world, undula_defaults()).position, 1.0);
+            }}",
+            export.code(Language::Wgsl),
+            Mat4::from(world_from_object).to_cols_array().map(|number| format!("{number:?}")).join(", ")
+        );
+        let gpu = studio.compute(&source, shape.positions.len(), 1, &[vertices.as_entire_binding()]);
+        let cpu = Probe::at_time(&stack, shape.clone(), world_from_object, TIME).unwrap();
+        let gap = gpu.iter().zip(cpu.positions()).map(|(gpu, cpu)| gpu.xyz().distance(*cpu)).fold(0.0, f32::max);
+        assert!(
+            gap < 1e-4
+                || !export.fields.is_empty()
+                || (stack.effects.len() > 2 && export.instance.program().reads_surface()),
+            "{gap} for {stack:?}"
+        );
     }
 }

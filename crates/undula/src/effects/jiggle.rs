@@ -27,9 +27,10 @@ impl Effect for Jiggle {
         let tip = object.point_to_world(anchor + axis * long);
         let lag = object.vector_from_world(tip.map(|place| place.lag(jiggle.frequency, jiggle.damping, limit)));
         let offset = vertex.position - anchor;
-        let (along, stretch) = (offset.dot(axis) * (1.0 / long), lag.dot(axis));
+        // What reaches far past the free end lags no more than it.
+        let (along, stretch) = ((offset.dot(axis) * (1.0 / long)).abs().min(1.2), lag.dot(axis));
         // What it gains in length it loses in width.
-        vertex.position += lag.reject(axis) * along.squared() + axis * stretch * along.abs() - offset.reject(axis) * (stretch * 0.5 / long);
+        vertex.position += lag.reject(axis) * along.squared() + axis * stretch * along - offset.reject(axis) * (stretch * 0.5 / long);
         vertex.resolve(long * 2.0);
     }
 }

@@ -34,11 +34,26 @@ pub(crate) struct Recording {
     pub(crate) reads_uvs: bool,
     /// The names of all parameters so far.
     pub(crate) params: Vec<&'static str>,
-    /// What effects choose for unset parameters, by their places in `params`.
+    /// Each group of inputs, in order.
+    pub(crate) inputs: Vec<InputGroup>,
+    /// What effects choose for unset parameters, by their places in `params`. Empty if no one value stands for unset.
     pub(crate) defaults: Vec<(usize, Vec<Id>)>,
     /// Names the effect being traced, for the keys of its phases.
     pub(crate) effect_key: u64,
 }
+
+/// A number, vector or colour among the object's inputs.
+#[derive(Clone, Debug)]
+pub(crate) struct InputGroup {
+    /// Its parameter's place in [`Recording::params`].
+    pub(crate) param: usize,
+    /// Which part of that parameter it is; empty for the whole.
+    pub(crate) part: &'static str,
+    pub(crate) range: std::ops::Range<usize>,
+}
+
+/// The part that says whether an optional parameter is set.
+pub(crate) const IS_SET: &str = "is_set";
 
 thread_local! {
     // Ambient, so that `a + b` needs no context argument and effects no lifetimes.

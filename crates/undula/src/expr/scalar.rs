@@ -166,6 +166,15 @@ impl Scalar {
         Self::math(Math::Hash, [self, other])
     }
 
+    /// The next numbers of the parameter that is being traced.
+    pub(crate) fn inputs<const N: usize>(part: &'static str) -> [Self; N] {
+        recording(|r| {
+            let (param, first) = (r.params.len().saturating_sub(1), r.input_count as usize);
+            r.inputs.push(super::InputGroup { param, part, range: first..first + N });
+        });
+        std::array::from_fn(|_| Self::input())
+    }
+
     /// The object's next number.
     pub(crate) fn input() -> Self {
         recording(|r| {

@@ -103,6 +103,11 @@ impl Vector {
         self.zip(other, |a, b| a.mix(b, share))
     }
 
+    pub(crate) fn input(part: &'static str) -> Self {
+        let [x, y, z] = Scalar::inputs(part);
+        Vector { x, y, z }
+    }
+
     pub(crate) fn ids(self) -> [Id; 3] {
         self.to_array().map(|component| component.0)
     }

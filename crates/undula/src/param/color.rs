@@ -92,7 +92,8 @@ impl Param for Rgba {
     const KIND: ParamKind = ParamKind::Color;
 
     fn trace(&self) -> TracedColor {
-        TracedColor { rgb: Vector::from_fn(|_| Scalar::input()), alpha: Scalar::input() }
+        let [x, y, z, alpha] = Scalar::inputs("");
+        TracedColor { rgb: Vector { x, y, z }, alpha }
     }
     fn write(&self, numbers: &mut Vec<f32>) {
         numbers.extend(self.0);

@@ -75,6 +75,8 @@ pub struct ParamInfo {
     pub range: RangeInclusive<f32>,
     /// Whether a vector is a place, which an editor can show and drag.
     pub is_point: bool,
+    /// Its field's type, as `std::any::type_name` gives it.
+    pub type_name: &'static str,
 }
 
 /// Why a parameter cannot take a value.
@@ -105,6 +107,7 @@ impl ParamInfo {
             unit: "",
             range,
             is_point: false,
+            type_name: std::any::type_name::<P>(),
         }
     }
 

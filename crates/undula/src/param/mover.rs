@@ -59,8 +59,9 @@ pub struct TracedMover {
 
 impl Mover {
     fn trace() -> TracedMover {
-        let (center, up) = (Vec3::ZERO.trace(), Vec3::ZERO.trace());
-        TracedMover { center, up, radius: Scalar::input(), present: Scalar::input() }
+        let (center, up) = (Vector::input("center"), Vector::input("up"));
+        let ([radius], [present]) = (Scalar::inputs("radius"), Scalar::inputs("present"));
+        TracedMover { center, up, radius, present }
     }
 
     fn write(&self, numbers: &mut Vec<f32>) {

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use super::{Param, ParamKind, Survey, Value, converts_as};
-use crate::expr::{Scalar, Vector, recording};
+use crate::expr::{IS_SET, Scalar, Vector, recording};
 
 /// A traced parameter that may be unset. Setting it compiles nothing.
 #[derive(Clone, Copy, Debug)]
@@ -18,11 +18,12 @@ impl Auto<Scalar> {
     /// The user's value, or else `default`.
     pub fn or(self, default: Scalar) -> Scalar {
         recording(|r| r.defaults.push((self.param, vec![default.0])));
-        self.or_quietly(default)
+        self.is_set.if_positive(self.value, default)
     }
 
     /// The same for a stand-in that an editor should not show as the default.
     pub(crate) fn or_quietly(self, default: Scalar) -> Scalar {
+        recording(|r| r.defaults.push((self.param, Vec::new())));
         self.is_set.if_positive(self.value, default)
     }
 }
@@ -40,7 +41,7 @@ impl Param for f32 {
     const KIND: ParamKind = ParamKind::Number;
 
     fn trace(&self) -> Scalar {
-        Scalar::input()
+        Scalar::inputs::<1>("")[0]
     }
     fn write(&self, numbers: &mut Vec<f32>) {
         numbers.push(*self);
@@ -54,7 +55,7 @@ impl Param for u16 {
     const KIND: ParamKind = ParamKind::Whole;
 
     fn trace(&self) -> Scalar {
-        Scalar::input()
+        Scalar::inputs::<1>("")[0]
     }
     fn write(&self, numbers: &mut Vec<f32>) {
         numbers.push(f32::from(*self));
@@ -124,7 +125,7 @@ impl Param for Vec2 {
     const KIND: ParamKind = ParamKind::Pair;
 
     fn trace(&self) -> [Scalar; 2] {
-        [(); 2].map(|()| Scalar::input())
+        Scalar::inputs("")
     }
     fn write(&self, numbers: &mut Vec<f32>) {
         numbers.extend(self.to_array());
@@ -142,7 +143,7 @@ impl Param for Vec3 {
     const KIND: ParamKind = ParamKind::Vector;
 
     fn trace(&self) -> Vector {
-        Vector::from_fn(|_| Scalar::input())
+        Vector::input("")
     }
     fn write(&self, numbers: &mut Vec<f32>) {
         numbers.extend(self.to_array());
@@ -158,7 +159,7 @@ macro_rules! optional {
 
             fn trace(&self) -> Self::Traced {
                 let param = recording(|r| r.params.len() - 1);
-                Auto { is_set: Scalar::input(), value: self.unwrap_or_default().trace(), param }
+                Auto { is_set: Scalar::inputs::<1>(IS_SET)[0], value: self.unwrap_or_default().trace(), param }
             }
             fn write(&self, numbers: &mut Vec<f32>) {
                 numbers.push(f32::from(self.is_some()));

@@ -48,10 +48,10 @@ impl Param for Ramp {
 
     fn trace(&self) -> TracedRamp {
         TracedRamp(match self {
-            Ramp::Stops(stops) => {
-                Source::Stops(stops.iter().map(|(place, color)| (place.trace(), color.trace().rgb)).collect())
-            }
-            Ramp::Map(_) => Source::Map { map: TracedMap::next(), width: Scalar::input() },
+            Ramp::Stops(stops) => Source::Stops(
+                stops.iter().map(|(_, color)| (Scalar::inputs::<1>("place")[0], color.trace().rgb)).collect(),
+            ),
+            Ramp::Map(_) => Source::Map { map: TracedMap::next(), width: Scalar::inputs::<1>("width")[0] },
         })
     }
     fn write(&self, numbers: &mut Vec<f32>) {

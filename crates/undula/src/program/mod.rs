@@ -2,6 +2,7 @@
 
 mod field;
 mod hoisted;
+pub(crate) mod language;
 mod pixel;
 mod reach;
 mod space;
@@ -17,6 +18,7 @@ use hoisted::Hoisted;
 pub use pixel::Pixel;
 pub(crate) use reach::{ReachTape, Scope};
 pub use space::Object;
+pub(crate) use space::TRANSFORM_INPUTS;
 pub use spot::Spot;
 pub(crate) use trace::Outputs;
 pub use vertex::Vertex;
@@ -24,7 +26,7 @@ pub use wgsl::Wgsl;
 
 use crate::Stack;
 use crate::cpu::{Tape, Wanted};
-use crate::expr::record;
+use crate::expr::{Recording, record};
 use crate::graph::{Attribute, Graph, Mark, Op, Rate};
 
 /// How a mesh hangs in the world. The simpler the mount, the less code.
@@ -60,17 +62,23 @@ pub struct Program {
 impl Program {
     /// Compiles the shape of `stack`. Its numbers play no part.
     pub fn compile(stack: &Stack, mount: Mount) -> Self {
-        let (outputs, recording) = record(|| trace::trace(stack, mount));
+        Self::compile_with(stack, mount, false).0
+    }
+
+    /// Also returns what was noted on the way, less the graph. Unless `for_tools`, only what the results need is computed.
+    pub(crate) fn compile_with(stack: &Stack, mount: Mount, for_tools: bool) -> (Self, Recording) {
+        let (outputs, mut recording) = record(|| trace::trace(stack, mount, for_tools));
+        let defaults = recording.defaults.iter().filter(|_| for_tools).flat_map(|default| default.1.iter().copied());
         let hung = recording.springs.iter().flat_map(|spring| spring.1);
-        let live = recording.graph.schedule(outputs.all().chain(hung), |_, node| match node.op {
+        let live = recording.graph.schedule(outputs.all().chain(hung).chain(defaults), |_, node| match node.op {
             Op::Mark(Mark::Within) | Op::Phase(_) => &node.args,
             _ => node.operands(),
         });
         let hoisted = Hoisted::new(&recording, &live);
-        let graph = recording.graph;
+        let graph = std::mem::take(&mut recording.graph);
         let uploaded = wgsl::Stages::new(&graph, &outputs).uploaded;
         let reads = |test: &dyn Fn(Op) -> bool| live.iter().any(|&id| test(graph.node(id).op));
-        Program {
+        let program = Program {
             shape: stack.survey().shape(),
             reach: Default::default(),
             stretch: OnceLock::new(),
@@ -82,7 +90,8 @@ impl Program {
             hoisted,
             outputs,
             graph,
-        }
+        };
+        (program, recording)
     }
 
     /// The [`Survey::shape`](crate::param::Survey::shape) of the stacks that it runs.

@@ -9,7 +9,7 @@ use crate::graph::Attribute;
 use crate::param::TracedMover;
 
 /// The inputs that hold a placement's two transforms; its bounds come before them.
-pub(super) const TRANSFORM_INPUTS: Range<u32> = 6..30;
+pub(crate) const TRANSFORM_INPUTS: Range<u32> = 6..30;
 
 /// The object that an effect is on, in the effect's space.
 #[derive(Clone, Copy)]

@@ -38,11 +38,11 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
-    pub(super) fn of_vertex(&self) -> impl Iterator<Item = Id> + use<> {
+    pub(crate) fn of_vertex(&self) -> impl Iterator<Item = Id> + use<> {
         self.position.into_iter().chain(self.normal).chain(self.tangent)
     }
 
-    pub(super) fn of_pixel(&self) -> impl Iterator<Item = Id> + use<> {
+    pub(crate) fn of_pixel(&self) -> impl Iterator<Item = Id> + use<> {
         self.look.into_iter().chain(self.cut)
     }
 
@@ -93,7 +93,8 @@ impl Layer {
     }
 }
 
-pub(super) fn trace(stack: &Stack, mount: Mount) -> Outputs {
+/// With `stays_local`, a whole object's results are in its own space even if effects work in the world's.
+pub(super) fn trace(stack: &Stack, mount: Mount, stays_local: bool) -> Outputs {
     let spaces = Spaces::trace(mount);
     let mut vertex = Vertex::at_rest(spaces);
     let layers: Vec<Layer> = (0..stack.effects.len()).map(|index| Layer::new(stack, index)).collect();
@@ -127,7 +128,7 @@ pub(super) fn trace(stack: &Stack, mount: Mount) -> Outputs {
         });
     }
 
-    let in_world = mount != Mount::Whole || !vertex.world_offset.is_zero();
+    let in_world = mount != Mount::Whole || !(stays_local || vertex.world_offset.is_zero());
     let (position, normal, tangent) = finish(&vertex, if in_world { Space::World } else { Space::Object });
     let (world_position, world_normal, _) = finish(&vertex, Space::World);
     let unshaded = Pixel::unshaded(&spaces, world_position, world_normal);

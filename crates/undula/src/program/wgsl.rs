@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use super::language::{Language, component};
 use super::{Outputs, Program};
-use crate::graph::{Attribute, Graph, HASH_FACTORS, Id, Mark, Math, Op, Rate};
+use crate::graph::{Attribute, Graph, Id, Mark, Op, Rate};
 use crate::mesh::surface::MAP_PLANES_START;
 
 /// A stack as WGSL.
@@ -75,15 +76,12 @@ pub(super) fn emit(program: &Program) -> Wgsl {
     let carry = |(i, &id): (usize, &Id)| {
         format!("    out.carried[{}][{}] = {};\n", i / 4, i % 4, writer.name(graph.node(id).args[0]))
     };
-    let [first, second, third] = HASH_FACTORS;
     let code = format!(
         include_str!("program.wgsl.in"),
         // An array cannot be empty.
         planes = planes.max(1),
         carried = carried.max(1),
-        first = first,
-        second = second,
-        third = third,
+        hash = Language::Wgsl.hash_function(),
         vertex_body = writer.body(&stages.vertex),
         position = list(&outputs.position),
         normal = list(&outputs.normal),
@@ -124,9 +122,7 @@ impl Writer<'_> {
         } else if let Some(i) = place(&self.stages.uploaded, id) {
             format!("row{}.{}", i / 4, component(i % 4))
         } else {
-            // WGSL has no literal for infinity or NaN.
-            let value = self.graph.as_constant(id).filter(|value| !value.is_nan()).unwrap_or(0.0);
-            format!("({:?}f)", value.clamp(-3e38, 3e38))
+            Language::Wgsl.number(self.graph.as_constant(id).unwrap_or(0.0))
         }
     }
 
@@ -135,7 +131,7 @@ impl Writer<'_> {
         let [a, b, c] = node.args.map(|operand| self.name(operand));
         match node.op {
             Op::Attribute(attribute, i) => attribute_field(attribute, usize::from(i)),
-            Op::Math(math) => formula(math, &a, &b, &c),
+            Op::Math(math) => Language::Wgsl.formula(math, &a, &b, &c),
             Op::Sample { map, channel } => {
                 let binding = place(self.maps, usize::from(map)).unwrap_or(0);
                 format!("undula_sample({binding}u, vec2({a}, {b})).{}", component(usize::from(channel)))
@@ -154,10 +150,6 @@ fn place<T: PartialEq>(list: &[T], item: T) -> Option<usize> {
     list.iter().position(|listed| *listed == item)
 }
 
-fn component(i: usize) -> char {
-    ['x', 'y', 'z', 'w'][i]
-}
-
 fn attribute_field(attribute: Attribute, i: usize) -> String {
     let (field, i) = match attribute {
         Attribute::Position => ("position".to_owned(), i),
@@ -168,27 +160,4 @@ fn attribute_field(attribute: Attribute, i: usize) -> String {
         Attribute::Uv | Attribute::Color => unreachable!("only pixels read these, and a GPU provides them"),
     };
     format!("vertex.{field}.{}", component(i))
-}
-
-fn formula(math: Math, a: &str, b: &str, c: &str) -> String {
-    match math {
-        Math::Add => format!("{a} + {b}"),
-        Math::Sub => format!("{a} - {b}"),
-        Math::Mul => format!("{a} * {b}"),
-        Math::Div => format!("{a} / {b}"),
-        Math::Neg => format!("-{a}"),
-        Math::Abs => format!("abs({a})"),
-        Math::Min => format!("min({a}, {b})"),
-        Math::Max => format!("max({a}, {b})"),
-        Math::Sqrt => format!("sqrt({a})"),
-        Math::Floor => format!("floor({a})"),
-        Math::Sin => format!("sin({a})"),
-        Math::Cos => format!("cos({a})"),
-        Math::Exp2 => format!("exp2({a})"),
-        Math::Log2 => format!("log2({a})"),
-        Math::Hash => format!("undula_hash({a}, {b})"),
-        Math::Select => format!("select({c}, {b}, {a} > 0.0)"),
-        Math::MulAdd => format!("{a} * {b} + {c}"),
-        Math::MulSub => format!("{a} * {b} - {c}"),
-    }
 }

@@ -27,7 +27,7 @@ impl Probe {
             best.map_or(f32::INFINITY, |best| best.0)
         };
         if self.is_posed {
-            let drawn = self.drawn();
+            let drawn = self.positions();
             for (index, triangle) in triangles.iter().enumerate() {
                 try_triangle(index, triangle.map(|vertex| drawn[vertex as usize]));
             }
@@ -57,7 +57,7 @@ impl Probe {
     }
 
     /// All positions, in world space.
-    pub(super) fn drawn(&self) -> &[Vec3] {
+    pub fn positions(&self) -> &[Vec3] {
         self.drawn.get_or_init(|| {
             let mut positions = self.body.mesh.positions.clone();
             // It fails only for a skinned program that was given no pose, which leaves the mesh at rest.

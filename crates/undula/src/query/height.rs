@@ -33,7 +33,7 @@ impl Probe {
     fn cast_down(&self, position: Vec3) -> Option<Hit> {
         let reached =
             (!self.is_posed).then(|| self.bounds_now(self.body.tree().bounds())).filter(|bounds| bounds.is_finite());
-        let bounds = reached.unwrap_or_else(|| Bounds::around(self.drawn().iter().copied()));
+        let bounds = reached.unwrap_or_else(|| Bounds::around(self.positions().iter().copied()));
         self.cast_ray(Ray { origin: position.with_y(bounds.max.y + 0.01 * bounds.size()), direction: Vec3::NEG_Y })
     }
 

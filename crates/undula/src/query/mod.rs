@@ -99,22 +99,26 @@ impl Probe {
 
     /// A deformed copy of the mesh, in world space, as a collider needs it.
     pub fn mesh(&self) -> Result<Mesh, Error> {
-        self.tinted_mesh(None)
+        self.deformed(None)
     }
 
-    /// The same. With a material's `color`, the vertices get the colours that the effects make of it.
-    pub fn tinted_mesh(&self, color: Option<Vec4>) -> Result<Mesh, Error> {
+    /// The same, with the colours that the effects make of its own times a material's `color` at each vertex.
+    pub fn tinted_mesh(&self, color: impl Fn(usize) -> Vec4) -> Result<Mesh, Error> {
         let rest = &self.body.mesh;
-        let tint =
-            |color: Vec4| (0..rest.positions.len()).map(|i| rest.colors.get(i).unwrap_or(&Vec4::ONE) * color).collect();
-        let colors: Vec<Vec4> = color.map(tint).unwrap_or_default();
+        self.deformed(Some(
+            (0..rest.positions.len()).map(|i| rest.colors.get(i).unwrap_or(&Vec4::ONE) * color(i)).collect(),
+        ))
+    }
+
+    fn deformed(&self, colors: Option<Vec<Vec4>>) -> Result<Mesh, Error> {
+        let rest = &self.body.mesh;
         let mut mesh = Mesh {
             positions: vec![Vec3::ZERO; rest.positions.len()],
             normals: vec![Vec3::ZERO; rest.normals.len()],
             tangents: rest.tangents.clone(),
             uvs: rest.uvs.clone(),
             second_uvs: rest.second_uvs.clone(),
-            colors: if color.is_some() { &colors } else { &rest.colors }.clone(),
+            colors: colors.as_ref().unwrap_or(&rest.colors).clone(),
             triangles: rest.triangles.clone(),
             ..Mesh::default()
         };
@@ -122,9 +126,9 @@ impl Probe {
             positions: &mut mesh.positions,
             normals: Some(&mut mesh.normals),
             tangents: (!rest.tangents.is_empty()).then_some(&mut mesh.tangents),
-            colors: color.map(|_| mesh.colors.as_mut_slice()),
+            colors: colors.as_ref().map(|_| mesh.colors.as_mut_slice()),
         };
-        self.instance.deform(&Vertices { colors: &colors, ..self.vertices() }, out)?;
+        self.instance.deform(&Vertices { colors: colors.as_deref().unwrap_or_default(), ..self.vertices() }, out)?;
         let is_mirrored = self.world_from_mesh().matrix3.determinant() < 0.0;
         if self.to_world != Affine3A::IDENTITY {
             mesh.transform(self.to_world);

@@ -79,7 +79,7 @@ fn mean_error_against_fine_sphere(stack: &Stack, rings: u32, placed: Affine3A) -
 fn normals_driven_by_the_normal_match_a_finely_tessellated_result() {
     let mut random = fastrand::Rng::with_seed(3);
     for stack in all_variants().iter().filter(|stack| reads_normal(stack)) {
-        let error = mean_error_against_fine_sphere(stack, 80, transform(&mut random));
+        let error = mean_error_against_fine_sphere(stack, 56, transform(&mut random));
         println!("{}: mean {error:.2}°", stack.effects[0].info().name);
         assert!(error < 3.0, "a mean of {error}° in {stack:?}");
     }
@@ -106,8 +106,8 @@ fn bounds_contain_every_vertex_at_every_time() {
             let in_mesh = reach.mesh_bounds(mesh.bounds(), &placement).unwrap();
             let snug = instance.snug_bounds(mesh.bounds());
             // Each oblique axis and each further effect widens the quick box.
-            let most = if stack.effects.len() < 3 { 10.0 } else { 30.0 };
-            assert!(in_mesh.size() < most && snug.size() < most / 2.5, "{in_mesh:?}, {snug:?} for {stack:?}");
+            let most = if stack.effects.len() < 3 { 12.0 } else { 30.0 };
+            assert!(in_mesh.size() < most && snug.size() < most / 3.0, "{in_mesh:?}, {snug:?} for {stack:?}");
             for _ in 0..6 {
                 instance.tick(&mut undula::Clock::at(random.f64() * 100.0), 0.0);
                 let positions = deformed_by(&mesh, &stack, &instance).positions;

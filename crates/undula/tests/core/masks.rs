@@ -88,7 +88,7 @@ fn a_colour_that_is_a_mask_does_not_tint() {
         let stack = lifted(ColorMask { channel, ..ColorMask::default() });
         Probe::at_time(&stack, painted_plane(), Affine3A::IDENTITY, 0.0)
             .unwrap()
-            .tinted_mesh(Some(Vec4::ONE))
+            .tinted_mesh(|_| Vec4::ONE)
             .unwrap()
             .colors
     };

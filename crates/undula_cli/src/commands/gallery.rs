@@ -7,6 +7,7 @@ use html_escape::encode_quoted_attribute as escaped;
 use undula_io::{Options, Output, Scene, builtin};
 
 use super::render::Shot;
+use crate::progress::Progress;
 use crate::stage::Renderer;
 
 /// How far through its animation each scene's picture is taken.
@@ -38,9 +39,17 @@ pub fn run(&Arguments { ref names, stills, ref output, size, fps }: &Arguments) 
     for name in builtin::scene_names().filter(|name| names.is_empty() || names.iter().any(|named| named == name)) {
         let scene = Scene::load(Path::new(name), &Options::default())?;
         let [picture, animation] = ["png", "gif"].map(|ending| output.join(name).with_extension(ending));
-        Shot::new(&picture, size * 2, scene.duration() * POSTER_SHARE, fps, 0.0)?.take(&mut renderer, &scene)?;
+        Shot::new(&picture, size * 2, scene.duration() * POSTER_SHARE, fps, 0.0)?.take(
+            &mut renderer,
+            &scene,
+            &Progress::on_terminal(&picture),
+        )?;
         if !stills {
-            Shot::new(&animation, size, 0.0, fps, scene.duration())?.take(&mut renderer, &scene)?;
+            Shot::new(&animation, size, 0.0, fps, scene.duration())?.take(
+                &mut renderer,
+                &scene,
+                &Progress::on_terminal(&animation),
+            )?;
         }
         cards += &card(
             name,

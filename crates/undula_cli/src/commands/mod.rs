@@ -2,6 +2,7 @@
 
 pub mod bake;
 pub mod effects;
+pub mod export;
 pub mod gallery;
 pub mod import;
 pub mod render;
@@ -46,6 +47,20 @@ impl Input {
         let scene = Scene::load(&self.input, &options)?;
         scene.warnings.iter().for_each(warn);
         Ok(scene)
+    }
+}
+
+/// What finished work has to say.
+#[derive(Default)]
+pub struct Outcome {
+    pub summary: Option<String>,
+    pub left_out: Vec<undula_io::Error>,
+}
+
+impl Outcome {
+    fn print(&self) {
+        self.left_out.iter().for_each(warn);
+        self.summary.iter().for_each(|summary| println!("{summary}"));
     }
 }
 

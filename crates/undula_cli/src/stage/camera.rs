@@ -31,7 +31,7 @@ pub fn spawn(world: &mut World, view: &View, target: Handle<Image>, environment:
     camera.id()
 }
 
-pub fn set(mut camera: EntityWorldMut, view: &View, framing: &Framing, eye: Eye, time: f64) {
+pub fn set(mut camera: EntityWorldMut, view: &View, framing: &Framing, [eye, own_eye]: [Eye; 2], time: f64) {
     let far = framing.far(eye);
     let projection = match &view.ortho_height {
         Some(height) => {
@@ -56,6 +56,6 @@ pub fn set(mut camera: EntityWorldMut, view: &View, framing: &Framing, eye: Eye,
         .and_modify(|mut camera| camera.clear_color = super::color(view.background.at(time)).into());
     camera.entry::<EnvironmentMapLight>().and_modify(|mut environment| {
         environment.intensity = view.ambient.at(time);
-        environment.rotation = light::surroundings(view, eye, time);
+        environment.rotation = light::surroundings(view, own_eye, time);
     });
 }

@@ -27,7 +27,11 @@ pub struct Eye {
 }
 
 impl Eye {
-    fn looking(position: Vec3, target: Vec3) -> Self {
+    pub fn target(&self) -> Vec3 {
+        self.transform.translation + self.transform.forward() * self.distance
+    }
+
+    pub fn looking(position: Vec3, target: Vec3) -> Self {
         let forward = (target - position).normalize_or(Vec3::NEG_Z);
         // Straight down, the top of the picture is −Z, as on a map.
         let up = if forward.xz().length() < 1e-5 { Vec3::Z * forward.y } else { Vec3::Y };

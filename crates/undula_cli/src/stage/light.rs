@@ -36,7 +36,7 @@ pub struct ShadowFocus {
     radius: f32,
 }
 
-pub fn set(mut sun: EntityWorldMut, view: &View, framing: &Framing, eye: Eye, time: f64) {
+pub fn set(mut sun: EntityWorldMut, view: &View, framing: &Framing, [eye, own_eye]: [Eye; 2], time: f64) {
     // All of the scene, unless it reaches far out of view, as a wide floor does.
     let in_view = view
         .ortho_height
@@ -46,7 +46,7 @@ pub fn set(mut sun: EntityWorldMut, view: &View, framing: &Framing, eye: Eye, ti
     let focus = if framing.radius < in_view {
         ShadowFocus { center: framing.bounds.center(), radius: framing.radius }
     } else {
-        ShadowFocus { center: eye.transform.translation + eye.transform.forward() * eye.distance, radius: in_view }
+        ShadowFocus { center: eye.target(), radius: in_view }
     };
     let light = DirectionalLight {
         color: super::color(view.sun_color.at(time)),
@@ -59,7 +59,7 @@ pub fn set(mut sun: EntityWorldMut, view: &View, framing: &Framing, eye: Eye, ti
     };
     let cascade =
         CascadeShadowConfig { bounds: vec![framing.far(eye)], overlap_proportion: 0.0, minimum_distance: 0.0 };
-    sun.insert((light, cascade, focus, Transform::default().looking_to(-toward_sun(view, eye, time), Vec3::Y)));
+    sun.insert((light, cascade, focus, Transform::default().looking_to(-toward_sun(view, own_eye, time), Vec3::Y)));
 }
 
 pub fn plugin(app: &mut App) {
@@ -69,7 +69,13 @@ pub fn plugin(app: &mut App) {
     // Small on purpose: Bevy's filter spans five texels, which then make a soft edge.
     app.insert_resource(DirectionalLightShadowMap { size: SHADOW_TEXELS })
         .insert_resource(GlobalAmbientLight::NONE)
+        .add_systems(Startup, skip_clustering)
         .add_systems(PostUpdate, fit);
+}
+
+/// There are no point lights, and the GPU's clustering fails on a camera that has no clusters.
+fn skip_clustering(mut settings: ResMut<bevy::light::cluster::GlobalClusterSettings>) {
+    settings.gpu_clustering = None;
 }
 
 /// Bevy fits the map to the whole view and rounds it up to whole units, which leaves a small scene no shadow.

@@ -88,6 +88,18 @@ pub struct Pose {
     pub transforms: Vec<Affine3A>,
 }
 
+impl Pose {
+    /// Multiplies out nodes that each come after their parent.
+    pub fn of(nodes: Vec<Node>) -> Self {
+        let mut transforms = Vec::<Affine3A>::with_capacity(nodes.len());
+        for node in &nodes {
+            let local = Affine3A::from_scale_rotation_translation(node.scale, node.rotation, node.translation);
+            transforms.push(node.parent.map_or(local, |parent| transforms[parent] * local));
+        }
+        Pose { nodes, transforms }
+    }
+}
+
 impl Part {
     /// Checks the mesh, and gives it normals if it has none that can be used.
     pub fn new(mesh: Mesh, material: Material) -> Result<Self, undula::Error> {
@@ -161,19 +173,21 @@ impl Model {
         if let Some(animation) = animation {
             self.animations[animation].apply(time, &mut nodes);
         }
-        let mut transforms = Vec::<Affine3A>::with_capacity(nodes.len());
-        for node in &nodes {
-            let local = Affine3A::from_scale_rotation_translation(node.scale, node.rotation, node.translation);
-            transforms.push(node.parent.map_or(local, |parent| transforms[parent] * local));
-        }
-        Pose { nodes, transforms }
+        Pose::of(nodes)
     }
 
-    /// Each vertex's matrix to the model's root, if the part is skinned.
-    pub fn skin_matrices(&self, part: &Part, pose: &Pose) -> Option<Vec<Affine3A>> {
-        let joints: Vec<Affine3A> =
-            self.skins[part.skin?].joints.iter().map(|&(node, bind)| pose.transforms[node] * bind).collect();
-        Some(part.mesh.influences.iter().map(|influence| influence.blend(&joints)).collect())
+    /// For each joint of a part's skin, from its mesh to the model's root. Empty if it has no skin.
+    pub fn joints(&self, part: &Part, pose: &Pose) -> Vec<Affine3A> {
+        part.skin
+            .iter()
+            .flat_map(|&skin| &self.skins[skin].joints)
+            .map(|&(node, bind)| pose.transforms[node] * bind)
+            .collect()
+    }
+
+    fn skin_matrices(&self, part: &Part, pose: &Pose) -> Option<Vec<Affine3A>> {
+        let joints = self.joints(part, pose);
+        part.skin.map(|_| part.mesh.influences.iter().map(|influence| influence.blend(&joints)).collect())
     }
 
     /// The box around the model in a pose, with its skins and morphs.

@@ -34,6 +34,11 @@ impl Scene {
         clock
     }
 
+    /// Whether an object has liquid or springs, which moving it stirs.
+    pub fn reacts_to_motion(&self, object: usize) -> bool {
+        self.springs[object].is_some() || self.objects[object].vessel.is_some()
+    }
+
     pub(super) fn survey_clocks(&mut self) -> Result<(), Error> {
         let mut speeds = Vec::new();
         for (index, object) in self.objects.iter().enumerate() {

@@ -21,6 +21,8 @@ pub enum Pace {
 #[derive(Clone, Debug)]
 pub struct KeyedEffect {
     pub(super) base: Box<dyn AnyEffect>,
+    /// Which of its object's effect tables it comes from.
+    pub table: usize,
     tracks: Vec<(&'static ParamInfo, Track<Value>)>,
 }
 
@@ -41,6 +43,10 @@ impl KeyedEffect {
         !self.tracks.is_empty()
     }
 
+    pub(crate) fn follows(&self) -> bool {
+        undula::Stack { effects: vec![self.base.clone()] }.survey().follows
+    }
+
     /// Reads `tables` that each have a `type`, which is built in or among `own`.
     pub(super) fn read_all(
         tables: Vec<Item>,
@@ -48,16 +54,24 @@ impl KeyedEffect {
         own: &[&'static EffectInfo],
     ) -> Result<Vec<Self>, Error> {
         let mut effects: Vec<Self> = Vec::new();
-        for table in tables {
+        let mut is_owner_on = true;
+        for (number, table) in tables.into_iter().enumerate() {
             let kind = table.get("type").ok_or_else(|| table.error("an effect needs a `type`"))?;
             let info = effect_among(kind.text()?, own).map_err(|cause| kind.error(cause))?;
-            check_place(info, &effects).map_err(|cause| kind.error(cause))?;
-            effects.push(Self::read(info, table, objects)?);
+            let (effect, is_on) =
+                (Self::read(info, table, objects)?, table.read("enabled", Item::flag)?.unwrap_or(true));
+            // An effect that is switched off takes its masks with it.
+            is_owner_on = if info.kind == undula::Kind::Mask { is_owner_on } else { is_on };
+            if is_on && is_owner_on {
+                check_place(info, &effects).map_err(|cause| kind.error(cause))?;
+                effects.push(KeyedEffect { table: number, ..effect });
+            }
         }
         Ok(effects)
     }
 
-    pub(super) fn is_material(&self) -> bool {
+    /// Whether it is liquid, glass or a mirror, and so no part of a stack.
+    pub fn is_material(&self) -> bool {
         self.base.info().kind == undula::Kind::Material
     }
 
@@ -67,10 +81,14 @@ impl KeyedEffect {
 
     /// Reads the parameters in `table`. `objects` are the names that movers can have.
     pub(super) fn read(info: &'static EffectInfo, table: Item, objects: &[&str]) -> Result<Self, Error> {
-        let allowed: Vec<&str> =
-            info.params.iter().map(|param| param.name).chain(table.source.is_file().then_some("type")).collect();
+        let allowed: Vec<&str> = info
+            .params
+            .iter()
+            .map(|param| param.name)
+            .chain(["type", "enabled"].into_iter().filter(|_| table.source.is_file()))
+            .collect();
         let table = table.table(&allowed)?;
-        let mut effect = KeyedEffect { base: (info.create)(), tracks: Vec::new() };
+        let mut effect = KeyedEffect { base: (info.create)(), table: 0, tracks: Vec::new() };
         for param in &info.params {
             let Some(item) = table.get(param.name) else { continue };
             let checked = |item: Item| {

@@ -1,7 +1,7 @@
 //! From a scene file, a model or a built-in name to a [`Scene`].
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::Path;
 
 use glam::Quat;
 use undula::EffectInfo;
@@ -10,7 +10,7 @@ use super::effect::{KeyedEffect, check_place, effect_among};
 use super::simulation::LATEST_KEY;
 use super::syntax::{Item, Source, unknown};
 use super::view::default_ground;
-use super::{MaxEdge, Object, Scene, Track, Up, View};
+use super::{Library, MaxEdge, Object, Scene, Track, Up, View};
 use crate::model::Model;
 use crate::read::{self, MODEL_EXTENSIONS, Notes};
 use crate::{Error, builtin};
@@ -28,12 +28,14 @@ pub struct Options {
     pub up: Up,
     /// Effects of your own that a `type` can name, each as its `describe()` gives it.
     pub own_effects: Vec<&'static EffectInfo>,
+    /// Files that need not be read again.
+    pub library: Library,
 }
 
-/// Reads each of a scene's model files once.
+/// What reading a scene's objects needs, and what comes up meanwhile.
 #[derive(Default)]
 pub(super) struct Models {
-    known: HashMap<PathBuf, Model>,
+    library: Library,
     notes: Notes,
     up: Up,
     pub(super) own_effects: Vec<&'static EffectInfo>,
@@ -41,14 +43,16 @@ pub(super) struct Models {
 
 impl Models {
     fn new(options: &Options) -> Self {
-        Models { up: options.up, own_effects: options.own_effects.clone(), ..Models::default() }
+        Models {
+            library: options.library.clone(),
+            up: options.up,
+            own_effects: options.own_effects.clone(),
+            ..Models::default()
+        }
     }
 
     pub(super) fn read(&mut self, path: &Path, up: Option<Up>) -> Result<Model, Error> {
-        if !self.known.contains_key(path) {
-            self.known.insert(path.to_owned(), read::model(path, &mut self.notes)?);
-        }
-        let mut model = self.known[path].clone();
+        let mut model = self.library.model(path, &mut self.notes)?;
         if up.unwrap_or(self.up) == Up::Z {
             model.turn(Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2));
         }
@@ -88,6 +92,20 @@ impl Scene {
         Self::of_text(text, path, Models::new(options))?.finished(options)
     }
 
+    /// The scene after an edit to `text` that changed only numbers. It keeps its meshes and cavities, and so is quick.
+    pub fn retuned(&self, text: &str, options: &Options) -> Result<Self, Error> {
+        let edited = Self::of_text(text, &self.inputs[0], Models::new(options))?;
+        let objects =
+            edited.objects.into_iter().zip(&self.objects).map(|(object, old)| object.with_shape_of(old)).collect();
+        Ok(Scene {
+            objects,
+            period: self.period,
+            springs: self.springs.clone(),
+            warnings: self.warnings.clone(),
+            ..edited
+        })
+    }
+
     fn of_model(path: &Path, mut models: Models) -> Result<Self, Error> {
         let mut scene = Scene::empty(path, View { ground: Some(default_ground()), ..View::default() });
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
@@ -97,7 +115,13 @@ impl Scene {
     }
 
     fn of_text(text: &str, path: &Path, mut models: Models) -> Result<Self, Error> {
-        let source = Source { label: path.display().to_string(), path, text, files: Default::default() };
+        let source = Source {
+            label: path.display().to_string(),
+            path,
+            text,
+            files: Default::default(),
+            library: models.library.clone(),
+        };
         let value = source.parse()?;
         let file = Item { source: &source, key: "", value: &value };
         let file =
@@ -210,7 +234,8 @@ impl Scene {
             return Err(malformed("a colon must follow the effect's name"));
         }
         let info = effect_among(name.trim(), own).map_err(|cause| Error::at(&label, cause))?;
-        let source = Source { label, path: Path::new(""), text: &text, files: Default::default() };
+        let source =
+            Source { label, path: Path::new(""), text: &text, files: Default::default(), library: Library::default() };
         let value = source.parse_value().map_err(|error| malformed(&error.cause))?;
         let names: Vec<&str> = self.objects.iter().map(|object| object.name.as_str()).collect();
         let effect = KeyedEffect::read(info, Item { source: &source, key: "", value: &value }, &names)?;

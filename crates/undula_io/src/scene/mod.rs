@@ -2,6 +2,7 @@
 
 mod clock;
 mod effect;
+mod library;
 mod load;
 mod object;
 mod probe;
@@ -20,6 +21,7 @@ use glam::Vec3;
 use undula::{Bounds, Instance, Mount, Program, Stack};
 
 pub use effect::{KeyedEffect, Pace, catalogue, effect_named};
+pub use library::Library;
 pub use load::Options;
 pub use object::{MaxEdge, Object, Up};
 pub use probe::Prober;

@@ -149,8 +149,13 @@ impl Object {
 
     /// Its scale, rotation and position at `time`.
     pub fn placing(&self, time: f64) -> (Vec3, Quat, Vec3) {
-        let [x, y, z] = self.rotation.at(time).to_array().map(f32::to_radians);
+        let [x, y, z] = self.angles(time).to_array().map(f32::to_radians);
         (self.scale.at(time), Quat::from_euler(EulerRot::XYZEx, x, y, z), self.position.at(time))
+    }
+
+    /// Its `rotation` at `time`, in degrees.
+    pub fn angles(&self, time: f64) -> Vec3 {
+        self.rotation.at(time)
     }
 
     /// Its transform at `time`.
@@ -159,7 +164,8 @@ impl Object {
         Affine3A::from_scale_rotation_translation(scale, rotation, position)
     }
 
-    pub(super) fn placement(&self, time: f64) -> undula::Placement {
+    /// Its box and its transform at `time`.
+    pub fn placement(&self, time: f64) -> undula::Placement {
         undula::Placement { world_from_object: self.transform(time), ..undula::Placement::new(self.bounds) }
     }
 
@@ -188,6 +194,16 @@ impl Object {
         match self.pane {
             Some(pane) => pane.transformed(self.transform(time)).map(Mover::from),
             None => Some(Mover::around(self.bounds, self.transform(time))),
+        }
+    }
+
+    pub(super) fn with_shape_of(self, other: &Object) -> Self {
+        Object {
+            model: other.model.clone(),
+            vessel: other.vessel.clone(),
+            pane: other.pane,
+            animation: other.animation,
+            ..self
         }
     }
 
@@ -260,7 +276,8 @@ impl Object {
         material
     }
 
-    pub(super) fn key_times(&self) -> impl Iterator<Item = f64> {
+    /// The times of all its keys.
+    pub fn key_times(&self) -> impl Iterator<Item = f64> {
         let Look { color, metallic, roughness, uv_scale, uv_offset, .. } = &self.look;
         let vectors = [&self.position, &self.rotation, &self.scale]
             .into_iter()

@@ -26,6 +26,11 @@ impl<'a> Prober<'a> {
         Prober { scene, object, programs: HashMap::new(), bodies: None }
     }
 
+    /// Its object's index.
+    pub fn object(&self) -> usize {
+        self.object
+    }
+
     /// One probe for each part, with animation, skins, morphs and effects applied.
     pub fn at(&mut self, time: f64) -> Result<Vec<Probe>, Error> {
         self.probes(time).map_err(|cause| self.scene.error_in(self.object, cause))
@@ -47,9 +52,8 @@ impl<'a> Prober<'a> {
                 Some((fields, bodies)) if index > 0 || *fields == instance.fields() => bodies,
                 _ => &self.bodies.insert((instance.fields(), self.prepare(&instance)?)).1,
             };
-            let joints = part.skin.iter().flat_map(|&skin| &object.model.skins[skin].joints);
             let joints: Vec<Affine3A> =
-                joints.map(|&(node, bind)| placement.world_from_object * pose.transforms[node] * bind).collect();
+                object.model.joints(part, &pose).into_iter().map(|joint| placement.world_from_object * joint).collect();
             probes.push(Probe::new(instance, bodies[index].clone()).posed(&pose.nodes[part.node].weights, &joints));
         }
         Ok(probes)

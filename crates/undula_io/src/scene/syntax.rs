@@ -23,6 +23,7 @@ pub(super) struct Source<'a> {
     pub(super) text: &'a str,
     /// The files that it has named.
     pub(super) files: RefCell<Vec<PathBuf>>,
+    pub(super) library: super::Library,
 }
 
 impl<'a> Source<'a> {
@@ -230,7 +231,7 @@ impl<'a> Item<'a> {
     pub(super) fn picture(self) -> Result<Picture, Error> {
         match self.builtin(crate::builtin::picture_names())?.and_then(crate::builtin::picture) {
             Some(picture) => Ok(picture),
-            None => Picture::open(&self.file()?).map_err(|error| self.error(error)),
+            None => self.source.library.picture(self.file()?).map_err(|error| self.error(error)),
         }
     }
 

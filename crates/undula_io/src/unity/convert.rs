@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use glam::{Affine3A, Vec3};
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Table, Value, value};
+use toml_edit::{ArrayOfTables, DocumentMut, Table, Value, value};
 use undula::liquid::{Liquid, Vessel};
 use undula::param::Rgba;
 use undula::{Bounds, EffectInfo};
@@ -11,6 +11,7 @@ use undula::{Bounds, EffectInfo};
 use super::material::{Material, Property};
 use super::recipes::Recipe;
 use super::{Imported, Project};
+use crate::document::values::{decimal, list, reference};
 use crate::model::{Model, Picture, tiling_with_v_up};
 use crate::read::Notes;
 use crate::{Error, Scene, builtin};
@@ -31,15 +32,6 @@ pub(super) struct Converter<'a> {
     effect: Table,
     floor: Option<Table>,
     pub(super) notes: Vec<String>,
-}
-
-/// With no more digits than an `f32` has.
-pub(super) fn decimal(number: f32) -> f64 {
-    format!("{:.6e}", number + 0.0).parse().unwrap_or(number.into())
-}
-
-pub(super) fn list<const N: usize>(numbers: [f32; N]) -> Array {
-    numbers.into_iter().map(decimal).collect()
 }
 
 fn effects(effect: Table) -> toml_edit::Item {
@@ -223,15 +215,7 @@ impl<'a> Converter<'a> {
     /// A file as the scene file names it.
     fn reference(&mut self, path: &Path) -> String {
         self.inputs.push(path.to_owned());
-        // The output's folder may not exist yet.
-        let resolved = |path: &Path| {
-            let path = std::path::absolute(path).ok()?;
-            path.ancestors().find_map(|start| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?)))
-        };
-        let relative = resolved(path)
-            .zip(resolved(self.output))
-            .and_then(|(path, output)| pathdiff::diff_paths(path, output.parent()?));
-        relative.as_deref().unwrap_or(path).to_string_lossy().replace('\\', "/")
+        reference(path, self.output)
     }
 
     /// `leftovers` are the properties that the material's shader does not use.

@@ -4,8 +4,9 @@ use glam::Vec3;
 use toml_edit::Array;
 use undula::effects::Snow;
 
-use super::convert::{Converter, decimal, list};
+use super::convert::Converter;
 use super::material::Material;
+use crate::document::values::{decimal, list};
 
 pub(super) struct Recipe {
     pub(super) effect: &'static str,

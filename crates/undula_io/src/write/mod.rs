@@ -1,11 +1,11 @@
 //! Writes a [`Bake`] as PLY, OBJ, STL or GLB.
 
-mod glb;
+pub(crate) mod glb;
 mod plain;
 
 use std::path::Path;
 
-use crate::{Bake, Error, Output};
+use crate::{Bake, BakedPart, Error, Output};
 
 /// A file format for bakes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,12 +33,21 @@ impl Format {
     }
 }
 
+/// For formats that have no textures.
+fn flattened(mut parts: Vec<BakedPart>) -> Vec<BakedPart> {
+    parts
+        .iter_mut()
+        .filter(|part| !part.flat_colors.is_empty())
+        .for_each(|part| part.mesh.colors = std::mem::take(&mut part.flat_colors));
+    parts
+}
+
 /// Writes a bake in the format that `path` ends in. A failure leaves an older file untouched.
 pub fn save(bake: Bake, path: &Path) -> Result<(), Error> {
     let format = Format::of(path)?;
     Output::write(path, |out| match format {
-        Format::Ply => plain::ply(bake.parts, out),
-        Format::Obj => plain::obj(&bake.parts, out),
+        Format::Ply => plain::ply(flattened(bake.parts), out),
+        Format::Obj => plain::obj(&flattened(bake.parts), out),
         Format::Stl => plain::stl(&bake.parts, out),
         Format::Glb => glb::write(&bake.parts, out).map_err(std::io::Error::other),
     })

@@ -1,7 +1,9 @@
 //! The file layer's tests, in one binary.
 
+mod clips;
 mod corpus;
 mod dialects;
+mod documents;
 mod liquid;
 mod models;
 mod mutations;

@@ -1,15 +1,20 @@
-//! A scene's shape at one time, worked out on the CPU.
+//! A scene's shape, worked out on the CPU: at one time, or as a [`Clip`] of frames.
+
+mod clip;
+mod colors;
+mod morph;
+mod nodes;
+mod vat;
 
 use std::sync::Arc;
 
 use glam::Vec4;
-use undula::Blending;
 use undula::liquid::{Contents, Vessel};
 use undula::mesh::Mesh;
-use undula::param::Rgba;
-use undula::query::Probe;
 
-use crate::model::{Alpha, Material, Part};
+pub use clip::{Clip, ClipOptions, Report, Style};
+
+use crate::model::{Alpha, Material};
 use crate::scene::{Prober, Simulation};
 use crate::{Error, Scene};
 
@@ -31,21 +36,51 @@ pub struct BakedPart {
     pub mesh: Mesh,
     /// How it looks.
     pub material: Material,
+    /// Where an effect paints over a texture, the colours of both together; else empty.
+    pub flat_colors: Vec<Vec4>,
+    /// Its object, and which of that object's parts it is unless it is liquid.
+    pub(crate) source: (usize, Option<usize>),
     /// The originals of the vertices that were added to give it sharp normals.
     pub(crate) copied: Arc<[u32]>,
 }
 
+impl BakedPart {
+    /// A mesh that is no part of any object's model.
+    pub(crate) fn plain(name: &str, mesh: Mesh, material: Material) -> Self {
+        BakedPart {
+            name: name.to_owned(),
+            mesh,
+            material,
+            flat_colors: Vec::new(),
+            source: (0, None),
+            copied: Arc::default(),
+        }
+    }
+}
+
 /// Applies animation, skins, morphs and effects at `time` seconds, to the object named `only` or to all.
 pub fn bake(scene: &Scene, time: f64, only: Option<&str>) -> Result<Bake, Error> {
+    bake_with(scene, time, &mut probers(scene, only)?)
+}
+
+fn probers<'a>(scene: &'a Scene, only: Option<&str>) -> Result<Vec<Prober<'a>>, Error> {
     let chosen =
         only.map(|name| scene.find(name)).transpose()?.map_or(0..scene.objects.len(), |index| index..index + 1);
+    Ok(chosen.map(|index| Prober::new(scene, index)).collect())
+}
+
+fn bake_with(scene: &Scene, time: f64, probers: &mut [Prober]) -> Result<Bake, Error> {
     let mut baked = Bake::default();
     let contents = Simulation::default().at(scene, time);
-    for index in chosen {
+    for prober in probers {
+        let index = prober.object();
         let object = &scene.objects[index];
         let (liquid, glass) = (object.liquid(time), object.glass(time));
-        let (mut parts, mut left_out) =
-            if liquid.is_some() && glass.is_none() { Default::default() } else { solid_parts(scene, index, time)? };
+        let (mut parts, mut left_out) = if liquid.is_some() && glass.is_none() {
+            Default::default()
+        } else {
+            colors::solid_parts(scene, index, time, &prober.at(time)?).map_err(|cause| scene.error_in(index, cause))?
+        };
         if let Some(glass) = glass.filter(|glass| glass.replaces_material()) {
             parts.iter_mut().for_each(|part| {
                 part.material =
@@ -57,7 +92,7 @@ pub fn bake(scene: &Scene, time: f64, only: Option<&str>) -> Result<Bake, Error>
             left_out.push("a mirror's reflection; it keeps its own material");
         }
         if let Some(vessel) = object.vessel.as_deref().filter(|_| liquid.is_some()) {
-            parts.splice(..0, liquid_parts(&object.name, vessel, &contents[index]));
+            parts.splice(..0, liquid_parts(index, &object.name, vessel, &contents[index]));
         }
         baked.parts.extend(parts);
         baked
@@ -68,51 +103,17 @@ pub fn bake(scene: &Scene, time: f64, only: Option<&str>) -> Result<Bake, Error>
 }
 
 /// The liquid in a vessel and in the air, as far as there is any. Each is a closed mesh.
-fn liquid_parts(name: &str, vessel: &Vessel, contents: &Contents) -> impl Iterator<Item = BakedPart> {
+fn liquid_parts(object: usize, name: &str, vessel: &Vessel, contents: &Contents) -> impl Iterator<Item = BakedPart> {
     let mut body = contents.body(vessel);
     let copied = body.compute_normals().into();
     // In the vertices, where every format that has colours can carry it.
     body.colors = vec![contents.color().0.into(); body.positions.len()];
     let wet = Material { roughness: 0.1, ..Material::default() };
-    let body = BakedPart { name: format!("{name} liquid"), mesh: body, material: wet.clone(), copied };
+    let body =
+        BakedPart { source: (object, None), copied, ..BakedPart::plain(&format!("{name} liquid"), body, wet.clone()) };
     let stream = BakedPart {
-        name: format!("{name} stream"),
-        mesh: contents.stream.mesh(),
-        material: wet,
-        copied: Arc::default(),
+        source: (object, None),
+        ..BakedPart::plain(&format!("{name} stream"), contents.stream.mesh(), wet)
     };
     [body, stream].into_iter().filter(|part| !part.mesh.triangles.is_empty())
-}
-
-/// An object's parts, and what they cannot carry.
-fn solid_parts(scene: &Scene, index: usize, time: f64) -> Result<(Vec<BakedPart>, Vec<&'static str>), Error> {
-    let (object, needs) = (&scene.objects[index], scene.stack(index, time).needs());
-    let probes = Prober::new(scene, index).at(time)?;
-    let program = probes[0].instance().program();
-    let baked = |(part, probe): (&Part, &Probe)| {
-        let mut material = object.material(part, time);
-        material.double_sided |= needs.two_sided;
-        let bakes_colors = (program.shades() || program.discards()) && material.texture.is_none();
-        // The effects see the material's colour, so the vertices take it over.
-        let color = bakes_colors.then(|| Vec4::from(std::mem::replace(&mut material.color, Rgba::WHITE).0));
-        let mesh = probe.tinted_mesh(color)?;
-        mesh.validate()?;
-        if needs.blending != Blending::Never && mesh.colors.iter().any(|color| color.w < 1.0) {
-            material.alpha = Alpha::Blend;
-        } else if bakes_colors && program.discards() && material.alpha == Alpha::Opaque {
-            material.alpha = Alpha::Mask(0.5);
-        }
-        Ok(BakedPart { name: object.name.clone(), mesh, material, copied: part.copied.clone() })
-    };
-    let parts: Result<Vec<_>, undula::Error> = object.model.parts.iter().zip(&probes).map(baked).collect();
-    let parts = parts.map_err(|cause| scene.error_in(index, cause))?;
-    let losses = [
-        (program.discards(), "discarded pixels exactly; all triangles are kept"),
-        (program.glows(), "an effect's glow"),
-        (
-            program.shades() && parts.iter().any(|part| part.material.texture.is_some()),
-            "an effect's colours over a texture; the texture is kept",
-        ),
-    ];
-    Ok((parts, losses.into_iter().filter(|loss| loss.0).map(|loss| loss.1).collect()))
 }

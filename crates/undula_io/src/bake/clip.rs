@@ -1,0 +1,364 @@
+//! A stretch of a scene as evenly spaced frames, and how far playing them strays from the live effects.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use glam::{Affine3A, Vec3};
+use undula::Bounds;
+use undula::mesh::Mesh;
+
+use super::{Bake, BakedPart, bake_with, morph, nodes, vat};
+use crate::scene::Prober;
+use crate::{Error, Scene};
+
+/// Moments at which the error is measured, from each frame to the next.
+const PROBES_PER_FRAME: usize = 8;
+/// Covers what lies between those moments.
+const ERROR_MARGIN: f32 = 1.04;
+/// A scene loops if it ends within this share of its objects' sizes of where it began.
+const LOOP_TOLERANCE: f32 = 1e-3;
+
+/// How a [`Clip`] is stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Style {
+    /// A GLB with a morph target for each frame, and an animation.
+    #[default]
+    Morphs,
+    /// Vertex animation textures, beside a GLB that addresses them.
+    Textures,
+}
+
+impl Style {
+    /// The most frames that it holds.
+    pub fn max_frames(self) -> usize {
+        if self == Style::Morphs { 256 } else { 4096 }
+    }
+
+    /// The files that are written for an output of this name.
+    pub fn files(self, output: &Path) -> Vec<PathBuf> {
+        let endings = if self == Style::Textures { &vat::ENDINGS[..] } else { &[] };
+        endings.iter().map(|ending| crate::output::beside(output, ending)).chain([output.to_owned()]).collect()
+    }
+}
+
+/// What to bake as a [`Clip`].
+#[derive(Clone, Debug)]
+pub struct ClipOptions {
+    /// How to store it.
+    pub style: Style,
+    /// Where it starts, in seconds.
+    pub start: f64,
+    /// How long it is. `None` is the scene's duration.
+    pub duration: Option<f64>,
+    /// How many frames it has. `None` is the fewest that meet `tolerance`.
+    pub frames: Option<usize>,
+    /// The error allowed, as a share of each object's size.
+    pub tolerance: f32,
+    /// The one object to bake. `None` is all.
+    pub object: Option<String>,
+}
+
+impl Default for ClipOptions {
+    fn default() -> Self {
+        ClipOptions { style: Style::Morphs, start: 0.0, duration: None, frames: None, tolerance: 0.002, object: None }
+    }
+}
+
+/// What a saved [`Clip`] holds.
+#[derive(Clone, Debug)]
+pub struct Report {
+    /// How many frames.
+    pub frames: usize,
+    /// In seconds.
+    pub duration: f64,
+    /// Whether the last frame leads back to the first. If not, the last frame is the end.
+    pub loops: bool,
+    /// The farthest that any vertex strays from the live effect, in world units.
+    pub error: f32,
+    /// The same as a share of its object's size.
+    pub relative_error: f32,
+    /// What the files cannot carry, in words.
+    pub left_out: Vec<Error>,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Report { frames, duration, error, relative_error, .. } = self;
+        let (ending, percent) = (if self.loops { "looping" } else { "not looping" }, 100.0 * relative_error);
+        let digits = (2.0 - error.max(1e-9).log10().floor()).max(0.0);
+        let error = (error * 10f32.powf(digits)).ceil() / 10f32.powf(digits);
+        write!(
+            f,
+            "{frames} frames over {} s, {ending}; worst error {error:.*} ({percent:.3}% of the object's size)",
+            *duration as f32, digits as usize
+        )
+    }
+}
+
+/// Tells how far work has come, from 0 to 1, and stops it by returning an error.
+pub(super) type Progress<'a> = &'a (dyn Fn(f32) -> Result<(), Error> + Sync);
+
+/// A scene's motion, ready to be saved. It holds no more than two frames at a time.
+pub struct Clip<'a> {
+    pub(super) scene: &'a Scene,
+    pub(super) options: ClipOptions,
+    pub(super) duration: f64,
+    pub(super) loops: bool,
+    /// The first frame.
+    pub(super) first: Bake,
+    probers: Vec<Prober<'a>>,
+    /// For each part, its object's largest size.
+    sizes: Vec<f32>,
+}
+
+/// What measuring a number of frames found.
+pub(super) struct Measured {
+    pub(super) error: f32,
+    pub(super) relative_error: f32,
+    /// For each part, whether its frames differ.
+    pub(super) varies: Vec<bool>,
+}
+
+impl<'a> Clip<'a> {
+    /// Bakes the first frame, and finds out whether the scene loops.
+    pub fn new(scene: &'a Scene, options: ClipOptions) -> Result<Self, Error> {
+        let (limit, start) = (options.style.max_frames(), options.start);
+        if options.frames.is_some_and(|frames| !(2..=limit).contains(&frames)) {
+            let way_out = if options.style == Style::Morphs {
+                ", which is all that Bevy plays; lower --frames, or use --vat"
+            } else {
+                ""
+            };
+            return Err(Error::in_file(
+                &scene.inputs[0],
+                format!("a bake of this kind has from 2 to {limit} frames{way_out}"),
+            ));
+        }
+        let (mut probers, duration) =
+            (super::probers(scene, options.object.as_deref())?, options.duration.unwrap_or(scene.duration()));
+        let first = bake_with(scene, start, &mut probers)?;
+        let size = |part: &BakedPart| {
+            let object = &scene.objects[part.source.0];
+            (0..=8)
+                .map(|step| object.bounds.size_after(object.transform(start + duration * f64::from(step) / 8.0)))
+                .fold(f32::MIN_POSITIVE, f32::max)
+        };
+        let mut clip = Clip {
+            scene,
+            sizes: first.parts.iter().map(size).collect(),
+            options,
+            duration,
+            loops: true,
+            first,
+            probers,
+        };
+        clip.loops = clip.gap_between(0.0, duration)? < LOOP_TOLERANCE;
+        clip.name_losses()?;
+        Ok(clip)
+    }
+
+    /// Whether any vertex moves.
+    pub fn moves(&mut self) -> Result<bool, Error> {
+        // Uneven shares, so that no cycle is met at one phase only.
+        (1..12).try_fold(false, |moves, step| {
+            Ok(moves || self.gap_between(0.0, (0.618 * f64::from(step)).fract() * self.duration)? > 0.0)
+        })
+    }
+
+    /// Writes the [files](Style::files) for `output`. `progress` is told how far it has come, from 0 to 1, and may stop it.
+    pub fn save(
+        mut self,
+        output: &Path,
+        progress: &(dyn Fn(f32) -> Result<(), Error> + Sync),
+    ) -> Result<Report, Error> {
+        if crate::extension(output) != "glb" {
+            return Err(Error::in_file(output, "only a .glb can hold an animation"));
+        }
+        let frames = self.options.frames.map_or_else(|| self.fewest_frames(&|share| progress(0.5 * share)), Ok)?;
+        let done = if self.options.frames.is_some() { 0.0 } else { 0.5 };
+        let stage = |from: f32, to: f32| move |share: f32| progress(done + (1.0 - done) * (from + (to - from) * share));
+        let mut measured = self.measure(frames, true, &stage(0.0, 0.6))?;
+        match self.options.style {
+            Style::Morphs => morph::save(&mut self, frames, &measured, output, &stage(0.6, 1.0))?,
+            Style::Textures => vat::save(&mut self, frames, &mut measured, output, &stage(0.6, 1.0))?,
+        }
+        let (Measured { error, relative_error, .. }, mut left_out) = (measured, self.first.left_out);
+        if self.options.frames.is_none() && relative_error > self.options.tolerance * 1.05 {
+            left_out.push(Error::in_file(
+                output,
+                "no number of frames meets the error asked for; the scene may jump, or need a shorter --duration",
+            ));
+        }
+        Ok(Report { frames, duration: self.duration, loops: self.loops, error, relative_error, left_out })
+    }
+
+    /// The seconds from the start to a frame, of `frames` in all.
+    pub(super) fn time_of(&self, frame: f64, frames: usize) -> f64 {
+        self.duration * frame / self.spans(frames) as f64
+    }
+
+    pub(super) fn spans(&self, frames: usize) -> usize {
+        frames - usize::from(!self.loops)
+    }
+
+    pub(super) fn smallest_size(&self) -> f32 {
+        self.sizes.iter().copied().fold(f32::INFINITY, f32::min)
+    }
+
+    /// Something of each part, `seconds` after the start. Liquid keeps its first shape, and goes with its vessel.
+    fn each_part<T>(
+        &mut self,
+        seconds: f64,
+        of_probe: impl Fn(&undula::query::Probe) -> Result<T, undula::Error>,
+        of_mesh: impl Fn(Mesh) -> T,
+    ) -> Result<Vec<T>, Error> {
+        let (time, mut all) = (self.options.start + seconds, Vec::new());
+        let mut parts = self.first.parts.iter().peekable();
+        for prober in &mut self.probers {
+            let (index, probes) = (prober.object(), prober.at(time)?);
+            let object = &self.scene.objects[index];
+            while let Some(part) = parts.next_if(|part| part.source.0 == index) {
+                all.push(match part.source.1 {
+                    Some(number) => of_probe(&probes[number]).map_err(|cause| self.scene.error_in(index, cause))?,
+                    None => of_mesh(nodes::moved(
+                        part.mesh.clone(),
+                        object.transform(time) * object.transform(self.options.start).inverse(),
+                    )),
+                });
+            }
+        }
+        Ok(all)
+    }
+
+    /// Each part, in world space.
+    pub(super) fn meshes(&mut self, seconds: f64) -> Result<Vec<Mesh>, Error> {
+        self.each_part(seconds, |probe| probe.mesh(), |mesh| mesh)
+    }
+
+    pub(super) fn positions(&mut self, seconds: f64) -> Result<Vec<Vec<Vec3>>, Error> {
+        self.each_part(seconds, |probe| Ok(probe.positions().to_vec()), |mesh| mesh.positions)
+    }
+
+    /// The farthest that any vertex is from itself, as a share of its object's size.
+    fn gap_between(&mut self, one: f64, other: f64) -> Result<f32, Error> {
+        let (one, other) = (self.positions(one)?, self.positions(other)?);
+        Ok(one
+            .iter()
+            .zip(&other)
+            .zip(&self.sizes)
+            .map(|((one, other), size)| largest_gap(one, other.iter().copied()) / size)
+            .fold(0.0, f32::max))
+    }
+
+    fn name_losses(&mut self) -> Result<(), Error> {
+        let later = bake_with(self.scene, self.options.start + 0.382 * self.duration, &mut self.probers)?;
+        let mut losses = later.left_out;
+        for part in &self.first.parts {
+            let twin = later.parts.iter().find(|twin| twin.source == part.source);
+            let has_changed = |twin: &BakedPart| {
+                (&twin.material, &twin.mesh.colors, &twin.flat_colors)
+                    != (&part.material, &part.mesh.colors, &part.flat_colors)
+            };
+            let what = match part.source.1 {
+                None => "moving liquid; it keeps its first shape",
+                Some(_) if twin.is_some_and(has_changed) => "colours that change; those of the first frame are kept",
+                Some(_) => continue,
+            };
+            losses.push(self.scene.error_in(part.source.0, format!("a bake cannot carry {what}")));
+        }
+        for loss in losses {
+            if !self.first.left_out.contains(&loss) {
+                self.first.left_out.push(loss);
+            }
+        }
+        Ok(())
+    }
+
+    /// The error falls with the square of the number of frames, which gives a good guess to search from.
+    fn fewest_frames(&mut self, progress: Progress) -> Result<usize, Error> {
+        let (mut too_few, mut enough, mut guess) = (1, self.options.style.max_frames(), 8);
+        for round in 0.. {
+            let share = |done: f32| 1.0 - 0.7f32.powf(round as f32 + done);
+            let excess =
+                self.measure(guess, false, &|done| progress(share(done)))?.relative_error / self.options.tolerance;
+            *(if excess <= 1.0 { &mut enough } else { &mut too_few }) = guess;
+            if enough - too_few <= 1 {
+                break;
+            }
+            let predicted = if round < 4 {
+                (guess as f32 * excess.sqrt()).ceil() as usize
+            } else {
+                (3 * too_few).min(too_few.midpoint(enough))
+            };
+            guess = predicted.clamp(too_few + 1, enough - 1);
+        }
+        Ok(enough)
+    }
+
+    /// Plays `frames` frames beside the live scene. Unless `as_played`, nodes are where they should be, not where their keys put them.
+    fn measure(&mut self, frames: usize, as_played: bool, progress: Progress) -> Result<Measured, Error> {
+        let mut measured = Measured { error: 0.0, relative_error: 0.0, varies: vec![false; self.sizes.len()] };
+        let spans = self.spans(frames);
+        let mut from = self.stored(0.0)?;
+        for span in 0..spans {
+            progress(span as f32 / spans as f32)?;
+            let to = self.stored(self.time_of(((span + 1) % frames) as f64, frames))?;
+            for step in 1..=PROBES_PER_FRAME {
+                let share = step as f32 / PROBES_PER_FRAME as f32;
+                let seconds = self.time_of(span as f64 + f64::from(share), frames);
+                let (live, places) = (self.positions(seconds)?, self.places(seconds, as_played));
+                for (part, live) in live.iter().enumerate() {
+                    let played = from[part]
+                        .iter()
+                        .zip(&to[part])
+                        .map(|(from, to)| places[part].transform_point3(from.lerp(*to, share)));
+                    let error = largest_gap(live, played) * ERROR_MARGIN;
+                    measured.error = measured.error.max(error);
+                    measured.relative_error = measured.relative_error.max(error / self.sizes[part]);
+                }
+            }
+            for (part, varies) in measured.varies.iter_mut().enumerate() {
+                *varies |= largest_gap(&from[part], to[part].iter().copied())
+                    > 1e-5 * Bounds::around(from[part].iter().copied()).size();
+            }
+            from = to;
+        }
+        Ok(measured)
+    }
+
+    /// Each part's positions, in the space that the file keeps them in.
+    fn stored(&mut self, seconds: f64) -> Result<Vec<Vec<Vec3>>, Error> {
+        let mut parts = self.positions(seconds)?;
+        for (positions, place) in parts.iter_mut().zip(self.places(seconds, false)) {
+            let back = nodes::inverse(place);
+            positions.iter_mut().for_each(|position| *position = back.transform_point3(*position));
+        }
+        Ok(parts)
+    }
+
+    /// For each part, from that space to the world.
+    pub(super) fn places(&self, seconds: f64, as_played: bool) -> Vec<Affine3A> {
+        let places = |parts: &[BakedPart]| {
+            let object = &self.scene.objects[parts[0].source.0];
+            let nodes = if as_played {
+                nodes::played(self, object, seconds)
+            } else {
+                nodes::at(object, self.options.start + seconds)
+            };
+            let transforms = crate::model::Pose::of(nodes).transforms;
+            let place = |part: &BakedPart| {
+                if self.options.style == Style::Morphs {
+                    transforms[nodes::holder(object, part)]
+                } else {
+                    Affine3A::IDENTITY
+                }
+            };
+            parts.iter().map(place).collect::<Vec<_>>()
+        };
+        self.first.parts.chunk_by(|a, b| a.source.0 == b.source.0).flat_map(places).collect()
+    }
+}
+
+fn largest_gap(positions: &[Vec3], others: impl Iterator<Item = Vec3>) -> f32 {
+    positions.iter().zip(others).map(|(one, other)| one.distance_squared(other)).fold(0.0, f32::max).sqrt()
+}
