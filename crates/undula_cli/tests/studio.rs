@@ -223,7 +223,7 @@ fn a_model_is_opened_tuned_saved_exported_and_reopened() {
     undula(folder, "render knot.toml --fps 2 -o command.gif");
     assert!(std::fs::read(folder.join("knot.gif")).unwrap() == std::fs::read(folder.join("command.gif")).unwrap());
     window.input("keydown ctrl");
-    window.send("key q keyup ctrl");
+    window.send("key q");
     assert!(window.studio.0.wait().unwrap().success());
 
     let window = Window::open(folder, Some("knot.toml"), 1);

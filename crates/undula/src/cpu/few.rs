@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use fearless_simd::dispatch;
 use glam::{Vec3, Vec4};
 
-use super::step::{Machine, Operand, Step, each_lane};
+use super::step::{Formula, Machine, Operand, Step};
 use super::{Vertices, Wanted};
 use crate::Instance;
 use crate::graph::Attribute;
@@ -49,9 +49,12 @@ impl<const N: usize> Memory<'_, N> {
 
 impl<const N: usize> Machine for Memory<'_, N> {
     #[inline(always)]
-    fn compute(&mut self, step: &Step, formula: impl Fn(f32, f32, f32) -> f32) {
-        let [a, b, c] = step.operands;
-        self.numbers[step.result] = each_lane([self.read(a), self.read(b), self.read(c)], &formula);
+    fn compute<const M: usize>(&mut self, step: &Step, formula: impl Formula<M>) {
+        let [a, b, c, d] = step.operands;
+        let results = formula.on([self.read(a), self.read(b), self.read(c), self.read(d)]);
+        for (&register, result) in step.results.iter().zip(&results) {
+            self.numbers[register] = *result;
+        }
     }
 }
 
@@ -70,8 +73,8 @@ impl Instance {
             let mut memory = Memory::<N> { numbers: numbers.as_chunks_mut().0, first_splat: tape.registers };
             let mut results = [[0.0; N]; M];
             dispatch!(tape.level, _ => {
-                for (splat, &slot) in memory.numbers[tape.registers..].iter_mut().zip(&tape.splats) {
-                    *splat = [self.values[slot]; N];
+                for (lanes, splat) in memory.numbers[tape.registers..].iter_mut().zip(&tape.splats) {
+                    *lanes = [splat.value(self); N];
                 }
                 for load in &tape.loads {
                     let mut columns = [[0.0; N]; 4];

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use glam::Vec4;
 
-use super::step::{Machine, Operand, Step, each_lane};
+use super::ahead::Ahead;
+use super::step::{Formula, Machine, Operand, Step};
 use super::tape::Load;
 use super::{Deformed, Tape, Vertices};
 use crate::Instance;
@@ -21,32 +22,48 @@ pub(super) const BATCH: usize = LANES * BLOCKS;
 #[repr(align(64))]
 struct Block([f32; LANES]);
 
+thread_local! {
+    /// The last run's memory, so that a small mesh does not pay for new.
+    static SPARE: std::cell::Cell<Vec<Block>> = const { std::cell::Cell::new(Vec::new()) };
+}
+
 /// The registers, then one block for each splat.
 struct Memory {
     blocks: Vec<Block>,
     first_splat: usize,
+    mask: usize,
     /// How many blocks of each register the batch fills.
     used: usize,
 }
 
 impl Machine for Memory {
     #[inline(always)]
-    fn compute(&mut self, step: &Step, formula: impl Fn(f32, f32, f32) -> f32) {
+    fn compute<const M: usize>(&mut self, step: &Step, formula: impl Formula<M>) {
+        let [a, b, c, d] = step.operands.map(|operand| self.place(operand));
+        // A mask that covers all blocks spares the loop its bounds checks.
+        let (blocks, mask) = (&mut self.blocks[..=self.mask], self.mask);
         for block in 0..self.used {
-            let [a, b, c] = step.operands;
-            let result = each_lane([self.read(a, block), self.read(b, block), self.read(c, block)], &formula);
-            self.blocks[step.result * BLOCKS + block].0 = result;
+            let read = |(first, stride): (usize, usize)| &blocks[(first + block * stride) & mask].0;
+            let results = formula.on([read(a), read(b), read(c), read(d)]);
+            for (&register, result) in step.results.iter().zip(&results) {
+                blocks[(register * BLOCKS + block) & mask].0 = *result;
+            }
         }
     }
 }
 
 impl Memory {
     #[inline(always)]
-    fn read(&self, operand: Operand, block: usize) -> &[f32; LANES] {
-        let (first, stride) = match operand {
+    fn place(&self, operand: Operand) -> (usize, usize) {
+        match operand {
             Operand::Register(register) => (register * BLOCKS, 1),
             Operand::Splat(splat) => (self.first_splat + splat, 0),
-        };
+        }
+    }
+
+    #[inline(always)]
+    fn read(&self, operand: Operand, block: usize) -> &[f32; LANES] {
+        let (first, stride) = self.place(operand);
         &self.blocks[first + block * stride].0
     }
 
@@ -56,13 +73,15 @@ impl Memory {
         let registers = &mut self.blocks[first * BLOCKS..(first + N) * BLOCKS];
         let (whole, rest) = items.as_chunks::<LANES>();
         for (block, items) in whole.iter().enumerate().take(BLOCKS) {
-            for i in 0..N {
-                // With a constant count this becomes a few shuffles.
-                let mut column = [0.0; LANES];
-                for lane in 0..LANES {
-                    column[lane] = items[lane][i];
+            // With constant counts this becomes a few shuffles.
+            let mut columns = [[0.0; LANES]; N];
+            for lane in 0..LANES {
+                for i in 0..N {
+                    columns[i][lane] = items[lane][i];
                 }
-                registers[i * BLOCKS + block].0 = column;
+            }
+            for i in 0..N {
+                registers[i * BLOCKS + block].0 = columns[i];
             }
         }
         for (lane, item) in rest.iter().enumerate() {
@@ -98,20 +117,29 @@ fn interleave<const N: usize>(columns: [&[f32; LANES]; N], items: &mut [[f32; N]
 #[inline(always)]
 pub(super) fn run(instance: &Instance, tape: &Tape, vertices: &Vertices, start: usize, mut out: Deformed) {
     let first_splat = tape.registers * BLOCKS;
-    let mut blocks = vec![Block([0.0; LANES]); first_splat];
-    blocks.extend(tape.splats.iter().map(|&slot| Block([instance.values[slot]; LANES])));
-    let mut memory = Memory { blocks, first_splat, used: 0 };
+    let count = (first_splat + tape.splats.len()).next_power_of_two();
+    let mut memory = Memory { blocks: SPARE.take(), first_splat, mask: count - 1, used: 0 };
+    memory.blocks.resize(memory.blocks.len().max(count), Block([0.0; LANES]));
+    for (block, splat) in memory.blocks[first_splat..].iter_mut().zip(&tape.splats) {
+        block.0 = [splat.value(instance); LANES];
+    }
+    let lines_per_step = Ahead::LINES.div_ceil(tape.steps.len().max(1));
     for first in (0..out.positions.len()).step_by(BATCH) {
         let batch = first..out.positions.len().min(first + BATCH);
         memory.used = batch.len().div_ceil(LANES);
         for load in &tape.loads {
             load_attribute(&mut memory, load, vertices, start + batch.start..start + batch.end);
         }
+        let ahead = Ahead::new(tape, vertices, start + batch.end, &out, batch.end);
+        let mut asked = 0;
         for step in &tape.steps {
+            ahead.ask_for(asked..Ahead::LINES.min(asked + lines_per_step));
+            asked += lines_per_step;
             step.run(instance, &mut memory);
         }
         store_results(&memory, &tape.results, &mut out, batch);
     }
+    SPARE.set(memory.blocks);
 }
 
 #[inline(always)]

@@ -1,13 +1,16 @@
 //! Evaluation on the CPU: a tape of operations, each run on a few hundred vertices at a time.
 
+mod ahead;
 mod few;
 mod lanes;
+mod specialize;
 mod step;
 mod tape;
 
 use fearless_simd::dispatch;
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
+pub(crate) use specialize::Known;
 pub(crate) use tape::{Tape, Wanted};
 
 use crate::error::check_length;
@@ -18,6 +21,8 @@ use crate::{Error, Instance};
 
 /// Vertices for one thread at a time: enough to pay for handing them over.
 const TASK_SIZE: usize = 16_384;
+/// Below this many vertices, looking for a tape that suits the numbers takes longer than it saves.
+const WORTH_SPECIALIZING: usize = 512;
 
 /// A mesh's vertices, after morphs and in its own space. What the effects do not read may stay empty.
 #[derive(Clone, Copy, Debug, Default)]
@@ -85,8 +90,23 @@ impl Instance {
             Wanted { normals: out.normals.is_some(), tangents: out.tangents.is_some(), colors: out.colors.is_some() };
         let tape = self.program().tape(wanted);
         self.check_lengths(tape, vertices, &out)?;
-        self.deform_from(0, tape, vertices, out);
+        let special = (vertices.positions.len() >= WORTH_SPECIALIZING)
+            .then(|| self.program().special_tape(wanted, self.known(tape, vertices)));
+        self.deform_from(0, special.as_deref().unwrap_or(tape), vertices, out);
         Ok(())
+    }
+
+    fn known(&self, tape: &Tape, vertices: &Vertices) -> Known {
+        let slots = tape.splats.iter().filter_map(|splat| match *splat {
+            tape::Splat::Slot(slot) if [0.0, 1.0].contains(&self.values[slot]) => {
+                Some((slot, self.values[slot] == 1.0))
+            }
+            _ => None,
+        });
+        Known {
+            slots: slots.collect(),
+            empty_channels: vertices.surface.map(|surface| surface.is_empty.clone()).unwrap_or_default(),
+        }
     }
 
     fn check_lengths(&self, tape: &Tape, vertices: &Vertices, out: &Deformed) -> Result<(), Error> {

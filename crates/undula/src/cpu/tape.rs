@@ -1,11 +1,13 @@
 //! Turns the varying part of a graph into steps on reused registers.
 
-use super::step::{Operand, Step};
-use crate::Program;
-use crate::graph::{Attribute, Graph, Id, Math, Op};
+use super::specialize::{Known, operands, specialize};
+use super::step::{Action, Fused, Operand, Step};
+use crate::graph::noise::NoiseCall;
+use crate::graph::{Attribute, Graph, Id, Mark, Math, Op};
+use crate::{Instance, Program};
 
 /// Which results besides positions a tape computes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Wanted {
     pub(crate) normals: bool,
     pub(crate) tangents: bool,
@@ -21,6 +23,23 @@ impl Wanted {
     }
 }
 
+/// A number that is the same for all vertices.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Splat {
+    Constant(f32),
+    Slot(usize),
+}
+
+impl Splat {
+    #[inline(always)]
+    pub(super) fn value(self, instance: &Instance) -> f32 {
+        match self {
+            Splat::Constant(value) => value,
+            Splat::Slot(slot) => instance.values[slot],
+        }
+    }
+}
+
 /// Copies one vector of a vertex into consecutive registers.
 #[derive(Debug, PartialEq)]
 pub(super) struct Load {
@@ -33,8 +52,7 @@ pub(super) struct Load {
 #[derive(Debug)]
 pub(crate) struct Tape {
     pub(super) loads: Vec<Load>,
-    /// The instance's slots that the steps read.
-    pub(super) splats: Vec<usize>,
+    pub(super) splats: Vec<Splat>,
     pub(super) steps: Vec<Step>,
     pub(super) registers: usize,
     /// Position, then normal, tangent, colour and cut, as far as they are wanted.
@@ -44,54 +62,53 @@ pub(crate) struct Tape {
 }
 
 impl Tape {
-    pub(crate) fn new(program: &Program, wanted: Wanted) -> Self {
-        let (graph, outputs) = (&program.graph, &program.outputs);
-        let mut roots = outputs.position.to_vec();
-        roots.extend(outputs.normal.iter().filter(|_| wanted.normals));
-        roots.extend(outputs.tangent.iter().filter(|_| wanted.tangents));
-        roots.extend(outputs.look[..4].iter().chain(&outputs.cut).filter(|_| wanted.colors));
-        roots.iter_mut().for_each(|id| *id = graph.unmarked(*id));
-
-        let order = graph.varying_schedule(roots.iter().copied());
-        let (work, mut uses) = fused(graph, &order, &roots);
-        let mut tape = Tape {
-            loads: Vec::new(),
-            splats: Vec::new(),
-            steps: Vec::new(),
-            registers: 0,
-            results: Vec::new(),
-            level: fearless_simd::Level::new(),
-        };
+    pub(crate) fn new(program: &Program, wanted: Wanted, known: &Known) -> Self {
+        let (graph, roots) = specialize(program, wanted, known);
+        // Folding may leave terms that no longer vary. They are few, and are worked out for each vertex.
+        let order = graph.schedule(roots.iter().copied(), |id, node| {
+            if graph.is_varying(id) { operands(&graph, id, node) } else { node.operands() }
+        });
+        let (work, mut uses) = fused(&graph, &order, &roots);
+        let (loads, splats, steps, results) = Default::default();
+        let mut tape = Tape { loads, splats, steps, registers: 0, results, level: fearless_simd::Level::new() };
         let mut homes = vec![Operand::Register(0); graph.len()];
         for &id in &order {
-            if let Op::Attribute(attribute, component) = graph.node(id).op {
-                homes[id.index()] = tape.load(attribute, usize::from(component));
-            } else if !graph.is_varying(id) {
-                homes[id.index()] = Operand::Splat(tape.splats.len());
-                tape.splats.push(program.hoisted.slot(id));
-            }
+            homes[id.index()] = match graph.node(id).op {
+                Op::Attribute(attribute, component) => tape.load(attribute, usize::from(component)),
+                Op::Constant(bits) => tape.splat(Splat::Constant(f32::from_bits(bits))),
+                Op::Input(slot) => tape.splat(Splat::Slot(slot as usize)),
+                _ => continue,
+            };
         }
         let mut free = Vec::new();
-        for Work { id, op, operands } in work {
+        for Work { results, op, operands } in work {
             for operand in &operands {
                 uses[operand.index()] -= 1;
                 if let (0, Operand::Register(register)) = (uses[operand.index()], homes[operand.index()]) {
                     free.push(register);
                 }
             }
-            let result = free.pop().unwrap_or_else(|| {
-                tape.registers += 1;
-                tape.registers - 1
-            });
-            tape.steps.push(Step {
-                op,
-                result,
-                operands: std::array::from_fn(|i| homes[operands[i % operands.len()].index()]),
-            });
-            homes[id.index()] = Operand::Register(result);
+            let operands = std::array::from_fn(|i| homes[operands[i % operands.len()].index()]);
+            let mut claim = || {
+                free.pop().unwrap_or_else(|| {
+                    tape.registers += 1;
+                    tape.registers - 1
+                })
+            };
+            let registers: Vec<usize> = results.iter().map(|_| claim()).collect();
+            for (id, &register) in results.iter().zip(&registers) {
+                homes[id.index()] = Operand::Register(register);
+                free.extend((uses[id.index()] == 0).then_some(register));
+            }
+            tape.steps.push(Step { op, results: std::array::from_fn(|i| registers[i % registers.len()]), operands });
         }
         tape.results = roots.iter().map(|id| homes[id.index()]).collect();
         tape
+    }
+
+    fn splat(&mut self, splat: Splat) -> Operand {
+        self.splats.push(splat);
+        Operand::Splat(self.splats.len() - 1)
     }
 
     fn load(&mut self, attribute: Attribute, component: usize) -> Operand {
@@ -108,38 +125,57 @@ impl Tape {
 }
 
 struct Work {
-    id: Id,
-    op: Op,
+    results: Vec<Id>,
+    op: Action,
     operands: Vec<Id>,
 }
 
-/// The operations to run, with each product that only feeds a sum folded into it, and how often each node is read.
+/// The operations to run, with each product that is read once folded into its reader, and how often each node is read.
 fn fused(graph: &Graph, order: &[Id], roots: &[Id]) -> (Vec<Work>, Vec<u32>) {
-    let operands_of =
-        |id: Id| graph.node(id).operands().iter().map(|&operand| graph.unmarked(operand)).collect::<Vec<_>>();
-    let computed = |&id: &Id| graph.is_varying(id) && matches!(graph.node(id).op, Op::Math(_) | Op::Sample { .. });
-    let mut work: Vec<Work> = order
-        .iter()
-        .copied()
-        .filter(computed)
-        .map(|id| Work { id, op: graph.node(id).op, operands: operands_of(id) })
-        .collect();
+    let work = |&id: &Id| {
+        let (op, operands) = (graph.node(id).op, graph.node(id).operands().to_vec());
+        match op {
+            Op::Math(math) => Some(Work { results: vec![id], op: Action::Math(math), operands }),
+            Op::Sample { map, channel } => {
+                Some(Work { results: vec![id], op: Action::Sample { map, channel }, operands })
+            }
+            Op::Mark(Mark::Noise { call, .. }) => {
+                let NoiseCall { inputs, results } = graph.noises[call as usize];
+                let read: Vec<Id> = results.into_iter().filter(|result| order.binary_search(result).is_ok()).collect();
+                let (op, results) = if read == results[..1] {
+                    (Action::Noise, read.clone())
+                } else {
+                    (Action::SlopedNoise, results.into())
+                };
+                (read[0] == id).then(|| Work { results, op, operands: inputs.into() })
+            }
+            _ => None,
+        }
+    };
+    let mut work: Vec<Work> = order.iter().filter_map(work).collect();
     let mut uses = vec![0; graph.len()];
     work.iter().flat_map(|work| &work.operands).chain(roots).for_each(|id| uses[id.index()] += 1);
-    for sum in &mut work {
-        let (fused, sides) = match sum.op {
-            Op::Math(Math::Add) => (Math::MulAdd, 2),
-            Op::Math(Math::Sub) => (Math::MulSub, 1),
+    // Last first, so that a sum gets a product before that product gets one of its own.
+    for work in work.iter_mut().rev() {
+        let (Action::Math(math), &[a, b]) = (work.op, &work.operands[..]) else { continue };
+        let is_foldable = |id: Id| graph.node(id).op == Op::Math(Math::Mul) && uses[id.index()] == 1;
+        let (fused, products, other): (_, &[Id], _) = match (math, is_foldable(a), is_foldable(b)) {
+            _ if uses[work.results[0].index()] == 0 => continue,
+            (Math::Add, true, true) => (Fused::Dot, &[a, b], None),
+            (Math::Sub, true, true) => (Fused::Cross, &[a, b], None),
+            (Math::Add, true, _) => (Fused::MulAdd, &[a], Some(b)),
+            (Math::Add, _, true) => (Fused::MulAdd, &[b], Some(a)),
+            (Math::Sub, true, _) => (Fused::MulSub, &[a], Some(b)),
+            (Math::Sub, _, true) => (Fused::SubMul, &[b], Some(a)),
+            (Math::Mul, true, _) => (Fused::MulMul, &[a], Some(b)),
+            (Math::Mul, _, true) => (Fused::MulMul, &[b], Some(a)),
             _ => continue,
         };
-        let foldable = |id: &Id| computed(id) && graph.node(*id).op == Op::Math(Math::Mul) && uses[id.index()] == 1;
-        if let Some(side) = sum.operands[..sides].iter().rposition(foldable) {
-            let product = sum.operands.remove(side);
-            sum.operands.splice(..0, operands_of(product));
-            sum.op = Op::Math(fused);
-            uses[product.index()] = 0;
-        }
+        work.op = Action::Fused(fused);
+        work.operands =
+            products.iter().flat_map(|&product| graph.node(product).operands()).copied().chain(other).collect();
+        products.iter().for_each(|product| uses[product.index()] = 0);
     }
-    work.retain(|work| uses[work.id.index()] > 0);
+    work.retain(|work| work.results.iter().any(|id| uses[id.index()] > 0));
     (work, uses)
 }

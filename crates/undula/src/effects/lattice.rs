@@ -41,7 +41,7 @@ impl Effect for Lattice {
         // Inside the cage, a blend of the control points lies between their extremes. A little beyond it, nearly so.
         let farthest = points.iter().fold(Vector::ZERO, |most, point| most.zip(*point, |most, own| most.max(own.abs())));
         for (count, share) in counts.into_iter().zip(inside.to_array()) {
-            let weights = bernstein(count, share.max(-MARGIN).min(1.0 + MARGIN));
+            let weights = bernstein(count, share.clamp(-MARGIN, 1.0 + MARGIN));
             let blended = |row: &[Vector]| row.iter().zip(&weights).fold(Vector::ZERO, |sum, (point, weight)| sum + *point * *weight);
             points = points.chunks(count).map(blended).collect();
         }

@@ -39,7 +39,7 @@ impl Effect for Melt {
         // Corners run no farther than sides, so the puddle is rounder than the mesh.
         let run = outward * (object.size * 0.6 / (outward.dot(outward) + (object.size * 0.2).squared()).sqrt());
         let run = run.map(|component| component.within(object.size * -0.6, object.size * 0.6));
-        let lumps = noise(run * (3.0 / object.size), melt.seed).max(-1.0).min(1.0) * melt.lumpiness;
+        let lumps = noise(run * (3.0 / object.size), melt.seed).clamp(-1.0, 1.0) * melt.lumpiness;
         vertex.position += up * ((sunk(height) - sunk(Scalar::ZERO)) * (tall * (1.0 - PUDDLE)))
             + run * (sunk(height).min(1.25 * amount) * (1.0 + lumps) * (1.3 * melt.spread));
         vertex.resolve(object.size * 0.45);

@@ -48,8 +48,9 @@ impl Effect for Noise {
         let drift = Vector { x: phase.sin() * 0.5, y: phase.sin() * 0.3, z: phase.cos() * 0.5 };
         let point = vertex.position * (1.0 / scale) + (drift - params.center.or(object.center) * (1.0 / scale));
         let value = fractal_noise(point, params.seed, params.octaves.clamp(1, 8));
-        // A soft limit: a clamp would leave flat spots with creased rims.
-        let limited = (value * (1.0 / (value.squared() + 1.0).sqrt())).within(-1.0, 1.0);
+        // A soft limit: a clamp alone would leave flat spots with creased rims.
+        let held = value.clamp(-1.5, 1.5);
+        let limited = (held * (1.0 - held.squared() * (4.0 / 27.0))).within(-1.0, 1.0);
         let way = params.along.direction(vertex, params.axis);
         vertex.position += way * params.amplitude.or(object.size * 0.08) * limited;
         vertex.resolve(scale * (2.0 / f32::from(params.octaves.max(1))));

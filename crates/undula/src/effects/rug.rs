@@ -86,7 +86,7 @@ impl Effect for Rug {
 
 /// 0 to 1. Each bump takes its share of the height that the others leave, so a crowd is no taller than one.
 fn sine(rug: &Traced, balls: &[Ball], radius: Scalar) -> Scalar {
-    let sweep = rug.sweep.max(0.0).min(2.0) * FRAC_PI_2;
+    let sweep = rug.sweep.clamp(0.0, 2.0) * FRAC_PI_2;
     let bumps = balls.iter().map(|ball| (sweep * ball.present * (1.0 - ball.distance * (1.0 / radius)).max(0.0)).sin());
     bumps.fold(Scalar::ZERO, |lift, bump| lift.mix(1.0, bump)).within(0.0, 1.0)
 }

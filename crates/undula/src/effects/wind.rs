@@ -52,7 +52,7 @@ fn plant(wind: &Traced, vertex: &mut Vertex) -> Vector {
     let (object, up) = (vertex.object, wind.axis.or(vertex.object.main_axis()).normalize());
     let (downwind, tall) = (wind.direction.square_to(up), object.span(up).max(object.size * 0.01));
     let across = up.cross(downwind);
-    let height = ((vertex.position - wind.center.or(object.base(up))).dot(up) * (1.0 / tall)).max(0.0).min(1.5);
+    let height = ((vertex.position - wind.center.or(object.base(up))).dot(up) * (1.0 / tall)).clamp(0.0, 1.5);
     let wave = |pace: f32, heading: Vector, frequency: f32| {
         (vertex.position.dot(heading * (frequency / tall)) - (wind.speed * pace).phase()).sin()
     };

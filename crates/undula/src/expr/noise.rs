@@ -1,24 +1,24 @@
-use super::{Scalar, Vector};
+use super::{Scalar, Vector, recording};
+use crate::graph::Math;
+use crate::graph::noise::Number;
 
 /// Smooth gradient noise with features one unit apart. It averages 0 and seldom leaves −1..1.
 ///
 /// `seed` is a whole number below four million; each gives another pattern.
 pub fn noise(point: Vector, seed: Scalar) -> Scalar {
-    let cell = point.map(Scalar::floor);
-    let inside = point - cell;
-    // The quintic has no first or second derivative at 0 and 1, so no cell border shows in the shading.
-    let fade = inside.map(|t| t * t * t * (t * (t * 6.0 - 15.0) + 10.0));
-    let corner = |x: f32, y: f32, z: f32| {
-        let corner = Vector { x: x.into(), y: y.into(), z: z.into() };
-        let lattice = cell + corner;
-        let bits = seed.hash(lattice.x).hash(lattice.y).hash(lattice.z);
-        // Seven of the hash's 21 bits lead each component.
-        let gradient = Vector::from_fn(|i| (bits * 0.5f32.powi(21 - 7 * i as i32)).fract() - 0.5);
-        gradient.dot(inside - corner)
-    };
-    let edge = |y, z| corner(0.0, y, z).mix(corner(1.0, y, z), fade.x);
-    let face = |z| edge(0.0, z).mix(edge(1.0, z), fade.y);
-    (face(0.0).mix(face(1.0), fade.z) * 3.0).within(-4.5, 4.5)
+    let inputs = [point.x, point.y, point.z, seed];
+    let formulas = crate::graph::noise::noise(inputs).map(|formula| formula.0);
+    let value = recording(|r| r.graph.call_noise(inputs.map(|input| input.0), formulas))[0];
+    (Scalar(value) * 3.0).within(-4.5, 4.5)
+}
+
+impl Number for Scalar {
+    fn floor(self) -> Self {
+        Scalar::floor(self)
+    }
+    fn hash(self, other: Self) -> Self {
+        Scalar::math(Math::Hash, [self, other])
+    }
 }
 
 /// `octaves` layers of [`noise`], each about twice as fine and half as strong as the last.

@@ -22,7 +22,7 @@ impl Scalar {
     /// One.
     pub const ONE: Scalar = Scalar(Id::ONE);
 
-    fn math<const N: usize>(math: Math, operands: [Scalar; N]) -> Self {
+    pub(super) fn math<const N: usize>(math: Math, operands: [Scalar; N]) -> Self {
         Scalar(recording(|r| r.graph.math(math, &operands.map(|operand| operand.0))))
     }
 
@@ -57,6 +57,11 @@ impl Scalar {
     /// The square root. Zero and negative numbers give nearly zero, with no slope.
     pub fn sqrt(self) -> Self {
         Self::math(Math::Sqrt, [self.max(TINY * TINY)])
+    }
+
+    /// The nearest number between `low` and `high`.
+    pub fn clamp(self, low: impl Into<Scalar>, high: impl Into<Scalar>) -> Self {
+        self.max(low).min(high)
     }
 
     /// A positive number raised to `exponent`. Zero and negative numbers count as nearly zero.
@@ -96,7 +101,7 @@ impl Scalar {
 
     /// Limited to 0..=1.
     pub fn saturate(self) -> Self {
-        self.max(0.0).min(1.0)
+        self.clamp(0.0, 1.0)
     }
 
     /// `self` at `share` 0, `other` at 1.
@@ -159,11 +164,7 @@ impl Scalar {
             r.springs.push((id, inputs));
             id
         });
-        Scalar(lag).max(-limit).min(limit)
-    }
-
-    pub(crate) fn hash(self, other: Scalar) -> Self {
-        Self::math(Math::Hash, [self, other])
+        Scalar(lag).clamp(-limit, limit)
     }
 
     /// The next numbers of the parameter that is being traced.

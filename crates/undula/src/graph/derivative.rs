@@ -37,6 +37,25 @@ impl Graph {
         frontier.pop_last()
     }
 
+    /// The earliest number that `id` is a function of alone, by steps whose slopes stay finite.
+    fn source(&mut self, id: Id) -> Id {
+        if let Some(&known) = self.sources.get(&id) {
+            return known;
+        }
+        let node = *self.node(id);
+        let is_tame = match node.op {
+            Op::Math(Math::Div) => !self.is_varying(node.args[1]),
+            Op::Math(math) => !matches!(math, Math::Sqrt | Math::Log2),
+            _ => false,
+        };
+        let varying: Vec<Id> = node.operands().iter().copied().filter(|&id| is_tame && self.is_varying(id)).collect();
+        let sources: Vec<Id> = varying.into_iter().map(|operand| self.source(operand)).collect();
+        let source =
+            sources.first().filter(|&first| sources.iter().all(|source| source == first)).map_or(id, |&first| first);
+        self.sources.insert(id, source);
+        source
+    }
+
     /// States the slope of a [`Mark::Held`] value, for data whose slope comes from the mesh.
     pub(crate) fn set_derivative(&mut self, id: Id, axis: Axis, slope: Id) {
         self.derivatives.insert((id, axis), slope);
@@ -55,8 +74,22 @@ impl Graph {
             Op::Attribute(Attribute::Position, component) if matches!(axis, Axis::Mesh(along, _) if along == component) => {
                 Id::ONE
             }
+            // The slope by the source is the same for all three axes, so it is worked out once.
+            Op::Math(_) if matches!(axis, Axis::Mesh(..)) && self.source(id) != id => {
+                let source = self.source(id);
+                let factors = [self.derivative(id, Axis::Node(source)), self.derivative(source, axis)];
+                self.math(Math::Mul, &factors)
+            }
             Op::Math(math) => self.chain_rule(id, math, args, axis),
-            Op::Mark(Mark::Within) => self.derivative(args[0], axis),
+            Op::Mark(Mark::Noise { call, result: 0 }) => {
+                let super::noise::NoiseCall { inputs, results } = self.noises[call as usize];
+                (0..3).fold(Id::ZERO, |sum, i| {
+                    let along = self.derivative(inputs[i], axis);
+                    let term = self.math(Math::Mul, &[results[1 + i], along]);
+                    self.math(Math::Add, &[sum, term])
+                })
+            }
+            Op::Mark(Mark::Within | Mark::Noise { .. }) => self.derivative(args[0], axis),
             Op::Mark(Mark::FirstOrder) => {
                 let slope = self.derivative(args[0], axis);
                 self.mark(Mark::Held, &[slope])
@@ -77,10 +110,9 @@ impl Graph {
         let da = if math == Select { Id::ZERO } else { self.derivative(a, axis) };
         match math {
             Add | Sub | Neg => self.math(math, &[da, db]),
-            Mul | MulAdd | MulSub => {
+            Mul => {
                 let terms = [self.math(Mul, &[da, b]), self.math(Mul, &[a, db])];
-                let product = self.math(Add, &terms);
-                self.math(if math == MulSub { Sub } else { Add }, &[product, dc])
+                self.math(Add, &terms)
             }
             Div => {
                 // Dividing last keeps a zero slope zero where `b` is tiny.

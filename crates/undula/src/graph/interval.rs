@@ -35,8 +35,6 @@ impl Interval {
             Math::Add => a.plus(b),
             Math::Sub => Interval::new(a.low - b.high, a.high - b.low),
             Math::Mul => a.times(b),
-            Math::MulAdd => a.times(b).plus(c),
-            Math::MulSub => a.times(b).plus(Interval::new(-c.high, -c.low)),
             Math::Div if b.low > 0.0 || b.high < 0.0 => a.times(Interval::new(1.0 / b.high, 1.0 / b.low)),
             Math::Div => Self::ANY,
             Math::Neg => Interval::new(-a.high, -a.low),
@@ -86,8 +84,7 @@ mod tests {
 
     #[test]
     fn every_operation_contains_its_samples() {
-        let all: [Math; 18] =
-            [Add, Sub, Mul, Div, Neg, Abs, Min, Max, Sqrt, Floor, Sin, Cos, Exp2, Log2, Hash, Select, MulAdd, MulSub];
+        let all: [Math; 16] = [Add, Sub, Mul, Div, Neg, Abs, Min, Max, Sqrt, Floor, Sin, Cos, Exp2, Log2, Hash, Select];
         let mut random = fastrand::Rng::with_seed(1);
         for math in all {
             for _ in 0..5000 {

@@ -5,6 +5,7 @@
 
 mod derivative;
 pub(crate) mod interval;
+pub(crate) mod noise;
 mod op;
 
 use rustc_hash::FxHashMap;
@@ -98,6 +99,8 @@ pub(crate) enum Mark {
     Interpolated,
     /// A GPU takes it from this field of the pixel; the operand serves the CPU.
     Provided(&'static str),
+    /// It is this result of this one of the graph's [`noises`](Graph::noises).
+    Noise { call: u32, result: u8 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -124,11 +127,19 @@ pub(crate) struct Graph {
     nodes: Vec<(Node, Rate)>,
     interned: FxHashMap<Node, Id>,
     derivatives: FxHashMap<(Id, Axis), Id>,
+    sources: FxHashMap<Id, Id>,
+    pub(crate) noises: Vec<noise::NoiseCall>,
 }
 
 impl Default for Graph {
     fn default() -> Self {
-        let mut graph = Graph { nodes: Vec::new(), interned: FxHashMap::default(), derivatives: FxHashMap::default() };
+        let mut graph = Graph {
+            nodes: Vec::new(),
+            interned: FxHashMap::default(),
+            derivatives: FxHashMap::default(),
+            sources: FxHashMap::default(),
+            noises: Vec::new(),
+        };
         graph.constant(0.0);
         graph.constant(1.0);
         graph
@@ -261,12 +272,16 @@ impl Graph {
         self.schedule(roots, |id, node| if self.is_varying(id) { node.operands() } else { &[] })
     }
 
-    /// The value under any marks.
-    pub(crate) fn unmarked(&self, mut id: Id) -> Id {
-        while let Op::Mark(_) = self.node(id).op {
-            id = self.node(id).args[0];
+    /// Notes that `formulas` are the results of a noise at `inputs`, and returns them marked so.
+    pub(crate) fn call_noise(&mut self, inputs: [Id; 4], formulas: [Id; 4]) -> [Id; 4] {
+        if let Some(known) = self.noises.iter().find(|known| known.inputs == inputs) {
+            return known.results;
         }
-        id
+        let call = self.noises.len() as u32;
+        let results =
+            [0, 1, 2, 3].map(|result| self.mark(Mark::Noise { call, result }, &[formulas[usize::from(result)]]));
+        self.noises.push(noise::NoiseCall { inputs, results });
+        results
     }
 }
 

@@ -1,6 +1,6 @@
 //! The primitive operations, and the one definition of what each computes.
 
-use std::f32::consts::{FRAC_1_PI, PI};
+use std::f32::consts::{FRAC_1_PI, FRAC_1_SQRT_2, LN_2, PI};
 
 /// Arithmetic on up to three numbers. Everything an effect does is composed of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,10 +23,6 @@ pub(crate) enum Math {
     Hash,
     /// `if a > 0 { b } else { c }`.
     Select,
-    /// `a * b + c`. Only the CPU's tape makes these.
-    MulAdd,
-    /// `a * b - c`. Only the CPU's tape makes these.
-    MulSub,
 }
 
 /// Odd multipliers that spread the bits of [`Math::Hash`].
@@ -41,7 +37,7 @@ impl Math {
         match self {
             Neg | Abs | Sqrt | Floor | Sin | Cos | Exp2 | Log2 => 1,
             Add | Sub | Mul | Div | Min | Max | Hash => 2,
-            Select | MulAdd | MulSub => 3,
+            Select => 3,
         }
     }
 
@@ -61,12 +57,10 @@ impl Math {
             Math::Floor => a.floor(),
             Math::Sin => shifted_sine(a, 0.0),
             Math::Cos => shifted_sine(a, 0.5),
-            Math::Exp2 => a.exp2(),
-            Math::Log2 => a.log2(),
+            Math::Exp2 => exp2(a),
+            Math::Log2 => log2(a),
             Math::Hash => hash(a, b),
             Math::Select => pick(a > 0.0, b, c),
-            Math::MulAdd => a * b + c,
-            Math::MulSub => a * b - c,
         }
     }
 }
@@ -93,6 +87,28 @@ fn shifted_sine(x: f32, shift: f32) -> f32 {
     f32::from_bits((r + r * r2 * series).to_bits() ^ (rounded.to_bits() << 31))
 }
 
+/// Within 3e-7 of its size, and 0 below 2^−126.
+#[inline(always)]
+fn exp2(x: f32) -> f32 {
+    let rounded = pick(x > -127.0, pick(x < 127.0, x, 127.0), -127.0) + ROUNDER;
+    let r = pick(x.abs() < 127.0, x - (rounded - ROUNDER), 0.0) * LN_2;
+    let series =
+        1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0))))));
+    series * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
+}
+
+/// For a positive, normal number.
+#[inline(always)]
+fn log2(x: f32) -> f32 {
+    // The exponent that leaves a mantissa between √½ and √2.
+    let exponent = (x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i32) >> 23;
+    let mantissa = f32::from_bits(x.to_bits().wrapping_sub((exponent as u32) << 23));
+    let s = (mantissa - 1.0) / (mantissa + 1.0);
+    let s2 = s * s;
+    let log = exponent as f32 + s * (2.0 / LN_2) * (1.0 + s2 * (1.0 / 3.0 + s2 * (0.2 + s2 * (1.0 / 7.0))));
+    pick(x > 0.0, log, f32::NAN)
+}
+
 #[inline(always)]
 fn hash(a: f32, b: f32) -> f32 {
     let whole = |x: f32| (x + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits());
@@ -105,6 +121,17 @@ fn hash(a: f32, b: f32) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::Math;
+
+    #[test]
+    fn exp2_and_log2_match_f64() {
+        for step in -100_000..100_000 {
+            let x = step as f32 * 1e-3;
+            let power = f64::from(x).exp2();
+            assert!((f64::from(Math::Exp2.apply(x, 0.0, 0.0)) / power - 1.0).abs() < 3e-7, "exp2 {x}");
+            assert!((Math::Log2.apply(power as f32, 0.0, 0.0) - x).abs() < 3e-7 * x.abs().max(1.0), "log2 {power}");
+        }
+        assert_eq!(Math::Exp2.apply(-1e9, 0.0, 0.0), 0.0);
+    }
 
     #[test]
     fn sine_and_cosine_match_f64() {

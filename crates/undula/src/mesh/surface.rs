@@ -8,8 +8,9 @@ use crate::error::check_length;
 
 /// The first plane that holds a field: its gradient, then its value.
 pub(crate) const MAP_PLANES_START: usize = 5;
-/// The channels that hold the shared normal's slope along x, y and z. The first three planes hold the lobes.
-pub(crate) const SLOPE_CHANNELS: [[usize; 3]; 3] = [[12, 13, 14], [16, 17, 18], [3, 7, 11]];
+/// The channels that hold the shared normal's slope along x, y and z. The first three planes hold the lobes;
+/// on a smooth mesh, the second and third are empty.
+pub(crate) const SLOPE_CHANNELS: [[usize; 3]; 3] = [[12, 13, 14], [16, 17, 18], [3, 15, 19]];
 
 /// Normals within about a degree belong to one smooth side.
 const COS_SAME: f32 = 0.9998;
@@ -34,6 +35,8 @@ pub struct Part<'a> {
 pub struct Surface {
     planes: Vec<Vec<Vec4>>,
     morphs: Vec<Vec<Vec3>>,
+    /// For each channel, whether it is zero at every vertex.
+    pub(crate) is_empty: Vec<bool>,
 }
 
 impl Surface {
@@ -54,7 +57,10 @@ impl Surface {
             let from_mesh = Mat3::from(usable(part.object_from_mesh).matrix3);
             let mut planes = vec![Vec::with_capacity(vertices.len()); MAP_PLANES_START + fields.len()];
             vertices.clone().for_each(|vertex| shared.append(&whole, vertex, from_mesh, &mut planes));
-            Surface { planes, morphs: Vec::new() }.with_morphs(part.mesh, &whole.weld.ids[vertices])
+            let largest =
+                |plane: &Vec<Vec4>| plane.iter().fold(Vec4::ZERO, |most, entry| most.max(entry.abs())).to_array();
+            let is_empty = planes.iter().flat_map(largest).map(|most| most == 0.0).collect();
+            Surface { planes, morphs: Vec::new(), is_empty }.with_morphs(part.mesh, &whole.weld.ids[vertices])
         };
         Ok(parts.iter().map(surface).collect())
     }
@@ -77,6 +83,7 @@ impl Surface {
     /// The surface of the mesh once it is morphed by `weights`.
     pub fn morphed(mut self, weights: &[f32]) -> Self {
         for (offsets, &weight) in self.morphs.iter().zip(weights) {
+            self.is_empty[..3].fill(false);
             self.planes[0].iter_mut().zip(offsets).for_each(|(lobe, offset)| *lobe += (*offset * weight).extend(0.0));
         }
         self
@@ -210,11 +217,12 @@ impl Shared {
         let [x, y, z] = [0, 1, 2].map(|axis| self.gradients[axis][side]);
         let slope =
             if stretch > 0.0 { back * Mat3::from_cols(x, y, z).transpose() * from_mesh / stretch } else { Mat3::ZERO };
-        for i in 0..3 {
-            planes[i].push(lobes[i].extend(slope.z_axis[i]));
+        let shared = [lobes[0], lobes[1], lobes[2], slope.x_axis, slope.y_axis];
+        for ((plane, vector), last) in
+            planes.iter_mut().zip(shared).zip([slope.z_axis.x, 0.0, 0.0, slope.z_axis.y, slope.z_axis.z])
+        {
+            plane.push(vector.extend(last));
         }
-        planes[3].push(slope.x_axis.extend(0.0));
-        planes[4].push(slope.y_axis.extend(0.0));
         for (field, plane) in (3..).zip(&mut planes[MAP_PLANES_START..]) {
             plane.push((back * self.gradients[field][side]).extend(self.values[field][point]));
         }

@@ -83,8 +83,6 @@ impl Language {
             Math::Hash => format!("undula_hash({a}, {b})"),
             Math::Select if self == Language::Wgsl => format!("select({c}, {b}, {a} > 0.0)"),
             Math::Select => format!("{a} > 0.0 ? {b} : {c}"),
-            Math::MulAdd => format!("{a} * {b} + {c}"),
-            Math::MulSub => format!("{a} * {b} - {c}"),
         }
     }
 }

@@ -11,7 +11,9 @@ mod trace;
 mod vertex;
 mod wgsl;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 pub(crate) use field::FieldSource;
 use hoisted::Hoisted;
@@ -25,9 +27,11 @@ pub use vertex::Vertex;
 pub use wgsl::Wgsl;
 
 use crate::Stack;
-use crate::cpu::{Tape, Wanted};
+use crate::cpu::{Known, Tape, Wanted};
 use crate::expr::{Recording, record};
 use crate::graph::{Attribute, Graph, Mark, Op, Rate};
+
+const MOST_SPECIAL_TAPES: usize = 64;
 
 /// How a mesh hangs in the world. The simpler the mount, the less code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +61,7 @@ pub struct Program {
     reads_transforms: bool,
     reads_surface: bool,
     tapes: [OnceLock<Tape>; Wanted::COUNT],
+    special_tapes: Mutex<FxHashMap<(Wanted, Known), Arc<Tape>>>,
 }
 
 impl Program {
@@ -87,6 +92,7 @@ impl Program {
             reads_transforms: reads(&|op| matches!(op, Op::Input(input) if space::TRANSFORM_INPUTS.contains(&input))),
             reads_surface: reads(&|op| matches!(op, Op::Attribute(Attribute::Surface, _))),
             tapes: Default::default(),
+            special_tapes: Default::default(),
             hoisted,
             outputs,
             graph,
@@ -173,6 +179,17 @@ impl Program {
     }
 
     pub(crate) fn tape(&self, wanted: Wanted) -> &Tape {
-        self.tapes[wanted.index()].get_or_init(|| Tape::new(self, wanted))
+        self.tapes[wanted.index()].get_or_init(|| Tape::new(self, wanted, &Known::default()))
+    }
+
+    pub(crate) fn special_tape(&self, wanted: Wanted, known: Known) -> Arc<Tape> {
+        let mut tapes = self.special_tapes.lock().unwrap_or_else(PoisonError::into_inner);
+        if tapes.len() > MOST_SPECIAL_TAPES {
+            tapes.clear();
+        }
+        tapes
+            .entry((wanted, known))
+            .or_insert_with_key(|(wanted, known)| Arc::new(Tape::new(self, *wanted, known)))
+            .clone()
     }
 }

@@ -38,14 +38,14 @@ pub fn spawn(world: &mut World, view: &View, framing: &Framing) -> Option<Entity
         ..default()
     };
     let material = world.resource_mut::<Assets<StandardMaterial>>().add(material);
-    let mesh = world.resource_mut::<Assets<Mesh>>().add(Plane3d::new(Vec3::Y, Vec2::splat(framing.radius * REACH)));
-    let transform = Transform::from_translation(framing.bounds.center().with_y(height(view, framing)));
-    Some(world.spawn((OnStage, Mesh3d(mesh), MeshMaterial3d(material), transform, NotShadowCaster)).id())
+    let mesh = world.resource_mut::<Assets<Mesh>>().add(Plane3d::new(Vec3::Y, Vec2::ONE));
+    Some(world.spawn((OnStage, Mesh3d(mesh), MeshMaterial3d(material), place(view, framing), NotShadowCaster)).id())
 }
 
-pub fn height(view: &View, framing: &Framing) -> f32 {
+pub fn place(view: &View, framing: &Framing) -> Transform {
     // A flat object must not fight the floor for its pixels.
-    view.ground_height.unwrap_or(framing.bounds.min.y - framing.radius * 1e-3)
+    let height = view.ground_height.unwrap_or(framing.bounds.min.y - framing.radius * 1e-3);
+    Transform::from_translation(framing.bounds.center().with_y(height)).with_scale(Vec3::splat(framing.radius * REACH))
 }
 
 pub fn set(mut ground: EntityWorldMut, view: &View, time: f64) {

@@ -71,7 +71,7 @@ impl Set {
     pub fn refit(&mut self, world: &mut World, scene: &Scene, aspect: f32) -> Result<()> {
         self.framing = Framing::new(scene, aspect)?;
         if let Some(mut transform) = self.ground.and_then(|ground| world.get_mut::<Transform>(ground)) {
-            transform.translation.y = ground::height(&scene.view, &self.framing);
+            *transform = ground::place(&scene.view, &self.framing);
         }
         Ok(())
     }

@@ -17,6 +17,7 @@ use undula_io::Scene;
 pub(super) use views::Shading;
 
 use super::marks::Marked;
+use super::session::Notice;
 use super::{Session, theme};
 use crate::stage::{Eye, Set};
 use lens::Lens;
@@ -216,11 +217,11 @@ impl Viewport {
             theme::FAINT,
             false,
         );
-        session.notice.take_if(|notice| {
-            !notice.is_error
-                && notice.since.elapsed().as_secs_f32() > NOTICE_SECONDS * notice.text.lines().count() as f32
-        });
-        match &session.notice {
+        let is_current = |notice: &&Notice| {
+            notice.is_error
+                || notice.since.elapsed().as_secs_f32() < NOTICE_SECONDS * notice.text.lines().count() as f32
+        };
+        match session.notice.as_ref().filter(is_current) {
             Some(notice) => {
                 let color = if notice.is_error { theme::DANGER } else { Color32::WHITE };
                 if caption(Align2::CENTER_BOTTOM, notice.text.clone(), color, true) {
