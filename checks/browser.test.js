@@ -113,3 +113,25 @@ test('the decoder plays a texture bake within its stated error', async () => {
   }
   assert.deepEqual(errors, []);
 });
+
+test("the manual's lines put the effect on a model in an app of one's own", async () => {
+  const { page, errors } = await open('snow');
+  const manual = `import { applyUndula } from './undula.js';
+
+const effect = applyUndula(gltf.scene.children[0]);
+effect.params.snow_coverage = 0.5;
+effect.update(seconds); // in each frame`;
+  const heights = await page.evaluate(async (manual) => {
+    const THREE = await import('three');
+    const ball = new THREE.Mesh(globalThis.undula.model.getObjectByProperty('isMesh', true).geometry.clone(), new THREE.MeshStandardMaterial());
+    Object.assign(globalThis, { gltf: { scene: new THREE.Group().add(ball) }, seconds: 1 });
+    const source = `${manual.replace('./undula.js', 'undula')}\nexport { effect };`;
+    const { effect } = await import(`data:text/javascript,${encodeURIComponent(source)}`);
+    const height = async () => (await globalThis.readVertices(ball, ball.material, 'transformed')).reduce((sum, y, i) => sum + (i % 3 === 1 ? y : 0), 0);
+    const snowy = await height();
+    effect.params.snow_coverage = 0;
+    return [snowy, await height()];
+  }, manual);
+  assert.ok(heights[0] > heights[1] + 1, `${heights}`);
+  assert.deepEqual(errors, []);
+});

@@ -20,7 +20,7 @@ export const read = (name) => readFileSync(join(folder, name));
 /** @type {(name: string, text: string) => string} */
 export const write = (name, text) => (writeFileSync(join(folder, name), text), name);
 
-/** @type {{ name: string, kind: string }[]} */
+/** @type {{ name: string, kind: string, params: { name: string, type: string, default: unknown }[] }[]} */
 export const effects = JSON.parse(undula('effects', '--json'));
 
 /** An asymmetric loop of two seconds, on an object that turns. */

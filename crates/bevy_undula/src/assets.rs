@@ -1,7 +1,9 @@
 //! Following edits to assets, and sharing the assets that the plugin makes.
 
 use std::hash::Hash;
+use std::sync::{Arc, Weak};
 
+use bevy::asset::StrongHandle;
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 
@@ -19,22 +21,39 @@ pub(crate) fn changed_or_removed<A: Asset>(events: &mut MessageReader<AssetEvent
     events.read().filter_map(id).collect()
 }
 
-/// The asset that is `known` under `key` if it still has a user, or else a new one.
+/// Remembers an asset without keeping it, so that it goes when its last user does.
 ///
-/// Ids are kept rather than handles, so that an asset goes when its last user does.
+/// `Assets::get_strong_handle` would do, but Bevy counts its results in 16 bits.
+pub(crate) struct WeakHandle<A: Asset> {
+    pub(crate) id: AssetId<A>,
+    handle: Weak<StrongHandle>,
+}
+
+impl<A: Asset> WeakHandle<A> {
+    pub(crate) fn new(handle: &Handle<A>) -> Self {
+        let weak = if let Handle::Strong(strong) = handle { Arc::downgrade(strong) } else { Weak::new() };
+        WeakHandle { id: handle.id(), handle: weak }
+    }
+
+    pub(crate) fn upgrade(&self) -> Option<Handle<A>> {
+        self.handle.upgrade().map(Handle::Strong)
+    }
+}
+
+/// The asset that is `known` under `key` if it still has a user, or else a new one.
 pub(crate) fn shared<K: Eq + Hash, A: Asset>(
-    known: &mut HashMap<K, AssetId<A>>,
+    known: &mut HashMap<K, WeakHandle<A>>,
     key: K,
     assets: &mut Assets<A>,
     make: impl FnOnce() -> A,
 ) -> Handle<A> {
-    known.get(&key).and_then(|&id| assets.get_strong_handle(id)).unwrap_or_else(|| {
+    known.get(&key).and_then(WeakHandle::upgrade).unwrap_or_else(|| {
         // Only before the table would grow, which keeps the cost per asset constant.
         if known.len() == known.capacity() {
-            known.retain(|_, id| assets.contains(*id));
+            known.retain(|_, weak| weak.upgrade().is_some());
         }
         let handle = assets.add(make());
-        known.insert(key, handle.id());
+        known.insert(key, WeakHandle::new(&handle));
         handle
     })
 }

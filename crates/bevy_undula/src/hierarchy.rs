@@ -96,3 +96,37 @@ impl<F: QueryFilter> Ownership<'_, '_, F> {
         self.hierarchy.members(top, |entity| self.is_border(entity))
     }
 }
+
+/// On a mesh whose material a vessel has taken, until that is given back.
+#[derive(Component, Default)]
+pub(crate) struct InVessel;
+
+type Regrouped = Or<(Changed<ChildOf>, Added<Effects>, Added<NoEffects>, Added<Liquid>, Added<Glass>)>;
+type Redressed = Or<(Changed<Mesh3d>, Changed<MeshMaterial3d<StandardMaterial>>)>;
+
+/// All that can change whom a mesh belongs to, or what it wears.
+#[derive(SystemParam)]
+pub(crate) struct Changes<'w, 's> {
+    regrouped: Query<'w, 's, Entity, Regrouped>,
+    redressed: Query<'w, 's, Entity, Redressed>,
+    lost_effects: RemovedComponents<'w, 's, Effects>,
+    lost_exemption: RemovedComponents<'w, 's, NoEffects>,
+    lost_liquid: RemovedComponents<'w, 's, Liquid>,
+    lost_glass: RemovedComponents<'w, 's, Glass>,
+    lost_parent: RemovedComponents<'w, 's, ChildOf>,
+    lost_mesh: RemovedComponents<'w, 's, Mesh3d>,
+}
+
+impl Changes<'_, '_> {
+    /// The entities that may have changed so since the last call. Some may be gone.
+    pub(crate) fn suspects(&mut self, ownership: &Ownership) -> Vec<Entity> {
+        let lost_borders = self
+            .lost_effects
+            .read()
+            .chain(self.lost_exemption.read())
+            .chain(self.lost_liquid.read())
+            .chain(self.lost_glass.read());
+        let tops = self.regrouped.iter().chain(lost_borders).chain(self.lost_parent.read());
+        tops.flat_map(|top| ownership.members(top)).chain(&self.redressed).chain(self.lost_mesh.read()).collect()
+    }
+}

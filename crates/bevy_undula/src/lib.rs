@@ -40,15 +40,15 @@ use bevy::prelude::*;
 pub use animation::AnimatedParam;
 pub use effects::{EffectClock, EffectSource, Effects, NoEffects, follow};
 pub use liquid::{LiquidGravity, LiquidState, Spill};
-pub use maps::image_map;
-pub use mirror::{MAX_MIRROR_PLANES, MirrorHelper, MirrorLayers};
+pub use maps::{image_map, to_color};
+pub use mirror::{MAX_MIRROR_PLANES, MirrorHelper, MirrorLayers, NotReflected};
 pub use problem::{Cause, Problem};
 pub use query::{DrawnShape, NoShape, Surfaces};
 pub use undula;
 pub use undula::liquid::{Glass, Liquid};
 pub use undula::mirror::Mirror;
 
-use assets::{changed_or_removed, modified, shared};
+use assets::{WeakHandle, changed_or_removed, modified, shared};
 
 /// The components, effects and parameter types that most games need.
 pub mod prelude {
@@ -63,8 +63,8 @@ pub mod prelude {
     #[cfg(feature = "files")]
     pub use crate::files::{EffectsFile, EffectsFrom, RegisterEffect, SceneFile, SceneFrom};
     pub use crate::{
-        EffectClock, Effects, LiquidGravity, LiquidState, MirrorLayers, NoEffects, Spill, Surfaces, UndulaPlugin,
-        follow, image_map,
+        EffectClock, Effects, LiquidGravity, LiquidState, MirrorLayers, NoEffects, NotReflected, Spill, Surfaces,
+        UndulaPlugin, follow, image_map,
     };
 }
 
@@ -78,6 +78,19 @@ pub enum UndulaSystems {
     Bind,
     /// Advances clocks, and writes each object's numbers and bounds.
     Update,
+}
+
+/// The steps of [`UndulaSystems::Bind`].
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum BindSteps {
+    /// Effects claim their rows and materials, and give back the meshes that they have lost.
+    Effects,
+    /// Vessels and mirrors claim theirs.
+    Claim,
+    /// The buffer grows to hold the rows.
+    Grow,
+    /// Materials follow the buffer and their sources.
+    Refresh,
 }
 
 impl Plugin for UndulaPlugin {
@@ -98,6 +111,7 @@ impl Plugin for UndulaPlugin {
                         .before(SimulationLightSystems::CheckLightVisibility),
                 ),
             )
+            .configure_sets(PostUpdate, (BindSteps::Effects, BindSteps::Claim, BindSteps::Grow, BindSteps::Refresh).chain().in_set(UndulaSystems::Bind))
             .add_systems(First, problem::reset_loading)
             .add_plugins((
                 render::plugin,
@@ -107,7 +121,7 @@ impl Plugin for UndulaPlugin {
                 mirror::plugin,
                 query::plugin,
             ))
-            .register_type::<(Effects, EffectClock, NoEffects, Liquid, Glass, Mirror, MirrorLayers, LiquidGravity)>();
+            .register_type::<(Effects, EffectClock, NoEffects, Liquid, Glass, Mirror, MirrorLayers, NotReflected, LiquidGravity)>();
         #[cfg(feature = "files")]
         app.add_plugins(files::plugin);
     }

@@ -1,11 +1,11 @@
-//! Bevy images as effect maps, and back.
+//! Undula's maps and colours as Bevy's, and back.
 
 use bevy::asset::RenderAssetUsages;
 use bevy::image::{ImageAddressMode, ImageSampler, ImageSamplerDescriptor};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
-use undula::param::{Map, Pixels};
+use undula::param::{Map, Pixels, Rgba};
 
 use crate::problem::{Blocked, Cause, Reporter};
 
@@ -14,6 +14,11 @@ use crate::problem::{Blocked, Cause, Reporter};
 /// Its numbers are taken as they stand in the file, whether or not it was loaded as sRGB.
 pub fn image_map(image: Handle<Image>) -> Map {
     Map::pending(image)
+}
+
+/// A parameter's colour as Bevy's.
+pub fn to_color(color: Rgba) -> Color {
+    LinearRgba::from_f32_array(color.0).into()
 }
 
 /// The pixels of a map on `entity`, read from its image if need be.
@@ -60,7 +65,7 @@ pub(crate) fn texture(pixels: &Pixels, is_srgb: bool) -> Image {
 
 /// The linear textures of maps, by their pixels' digests.
 #[derive(Resource, Default)]
-pub(crate) struct Textures(HashMap<u64, AssetId<Image>>);
+pub(crate) struct Textures(HashMap<u64, crate::WeakHandle<Image>>);
 
 impl Textures {
     pub(crate) fn get(&mut self, pixels: &Pixels, images: &mut Assets<Image>) -> Handle<Image> {

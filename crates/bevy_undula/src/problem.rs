@@ -54,6 +54,9 @@ pub enum Cause {
     },
 }
 
+/// What has been said about an object, and need not be said again while it holds.
+pub(crate) type Reported = Vec<(Entity, Cause)>;
+
 /// Why an entity cannot be bound in this frame.
 pub(crate) enum Blocked {
     Loading,
@@ -80,14 +83,14 @@ pub(crate) struct Reporter<'w, 's> {
 }
 
 impl Reporter<'_, '_> {
-    /// Reports `cause`, unless it is the one in `last`.
-    pub(crate) fn report(&mut self, entity: Entity, cause: Cause, last: &mut Option<Cause>) {
-        if last.as_ref() != Some(&cause) {
+    /// Reports `cause`, unless that has been done.
+    pub(crate) fn report(&mut self, entity: Entity, cause: Cause, reported: &mut Reported) {
+        if !reported.iter().any(|known| known.0 == entity && known.1 == cause) {
             let label = self.names.get(entity).map_or_else(|_| entity.to_string(), |name| name.to_string());
             let problem = Problem { entity, label, cause: cause.clone() };
             error!("{problem}");
             self.messages.write(problem);
-            *last = Some(cause);
+            reported.push((entity, cause));
         }
     }
 

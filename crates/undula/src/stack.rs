@@ -38,9 +38,14 @@ impl Stack {
         self.effects.iter_mut().find_map(|effect| (effect.as_mut() as &mut dyn Any).downcast_mut())
     }
 
-    /// Takes out every effect of this type.
+    /// Takes out every effect of this type, with its masks.
     pub fn remove<E: AnyEffect>(&mut self) {
-        self.effects.retain(|effect| !(effect.as_ref() as &dyn Any).is::<E>());
+        let mut is_owner_gone = false;
+        self.effects.retain(|effect| {
+            let is_wanted = !(effect.as_ref() as &dyn Any).is::<E>();
+            is_owner_gone = if effect.info().kind == Kind::Mask { is_owner_gone } else { !is_wanted };
+            is_wanted && !is_owner_gone
+        });
     }
 
     /// Its shape and its maps.

@@ -47,10 +47,14 @@ impl Progress {
         self.cancelled.store(true, Ordering::Relaxed);
     }
 
+    pub fn is_cancelled(&self) -> bool {
+        INTERRUPTED.load(Ordering::Relaxed) || self.cancelled.load(Ordering::Relaxed)
+    }
+
     /// Notes the share that is done. An error means that the work should stop.
     pub fn set(&self, share: f32) -> Result<()> {
         self.bar.set_position((share * STEPS as f32) as u64);
-        ensure!(!INTERRUPTED.load(Ordering::Relaxed) && !self.cancelled.load(Ordering::Relaxed), "interrupted");
+        ensure!(!self.is_cancelled(), "interrupted");
         Ok(())
     }
 }

@@ -251,7 +251,7 @@ fn a_unity_material_becomes_a_scene_that_renders() {
 
 /// All the models under `UNDULA_MODELS`, or else one of our own, side by side.
 #[test]
-fn every_model_shows_with_each_founding_effect() {
+fn every_model_shows_with_each_basic_effect() {
     let desk = Desk::with_scene("[[object]]\nshape = 'torus'");
     desk.run("bake scene.toml -o ring.glb");
     let files = std::env::var_os("UNDULA_MODELS")
@@ -353,4 +353,30 @@ fn a_glb_gets_the_animation_unless_a_time_is_given_and_an_export_names_its_param
     desk.run("export wave --to hlsl -o a.hlsl");
     let code = std::fs::read_to_string(desk.path("a.hlsl")).unwrap();
     assert!(code.contains("result.wave2_amplitude = 0.035;") && code.contains("void Undula_float(float3 Position"));
+}
+
+#[test]
+fn killing_a_render_or_a_bake_at_any_moment_leaves_the_old_file_or_the_whole_new_one() {
+    let desk = Desk::new();
+    let jobs = [
+        ("render clip --size 64x48 --fps 20", "a.gif"),
+        ("bake wave --frames 60", "a.glb"),
+        ("bake wave --time 1 --max-edge 0.005", "a.obj"),
+    ];
+    for (line, name) in jobs {
+        let (line, start) = (format!("{line} -o {name}"), std::time::Instant::now());
+        desk.run(&line);
+        let (length, whole) = (start.elapsed(), std::fs::read(desk.path(name)).unwrap());
+        let mut cut_short = 0;
+        for share in [0.1, 0.4, 0.6, 0.8, 0.9, 0.95, 1.0] {
+            std::fs::write(desk.path(name), "old").unwrap();
+            let mut child = desk.command(&line).stdout(std::process::Stdio::null()).spawn().unwrap();
+            std::thread::sleep(length.mul_f64(share));
+            child.kill().and_then(|()| child.wait()).unwrap();
+            let left = std::fs::read(desk.path(name)).unwrap();
+            assert!(left == b"old" || left == whole, "{line}, killed at {share}");
+            cut_short += usize::from(left == b"old");
+        }
+        assert!(cut_short > 0, "{line}");
+    }
 }

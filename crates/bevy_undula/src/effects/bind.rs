@@ -2,6 +2,7 @@
 //!
 //! All that can fail or wait comes first, so an object is bound whole or left as it is.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use bevy::ecs::system::SystemParam;
@@ -14,10 +15,10 @@ use super::bounds::Poses;
 use super::rig::{EffectSource, Part, Rig, Upload, release, structure};
 use super::stale::Stale;
 use super::{Effects, Programs};
-use crate::hierarchy::Ownership;
+use crate::hierarchy::{InVessel, Ownership};
 use crate::meshes::{FactsCache, MeshFacts, Prepared, from_aabb};
 use crate::problem::{Blocked, Reporter};
-use crate::render::{Compiled, EffectMaterial, EffectMaterials, EffectShaders, Recipe, Rows};
+use crate::render::{Compiled, EffectMaterial, EffectMaterials, EffectShaders, Recipe, Rehearsals, Rows};
 use crate::{Cause, maps};
 
 type Dress = (&'static Mesh3d, Option<&'static MeshMaterial3d<StandardMaterial>>, Option<&'static MeshTag>);
@@ -27,6 +28,7 @@ pub(super) struct Binder<'w, 's> {
     ownership: Ownership<'w, 's>,
     poses: Poses<'w, 's>,
     dressed: Query<'w, 's, Dress>,
+    in_vessel: Query<'w, 's, (), With<InVessel>>,
     sources: Query<'w, 's, &'static EffectSource>,
     meshes: ResMut<'w, Assets<Mesh>>,
     shaders: ResMut<'w, Assets<Shader>>,
@@ -36,6 +38,7 @@ pub(super) struct Binder<'w, 's> {
     compiled: ResMut<'w, EffectShaders>,
     prepared: ResMut<'w, Prepared>,
     rows: ResMut<'w, Rows>,
+    rehearsals: Rehearsals<'w, 's>,
     reporter: Reporter<'w, 's>,
     commands: Commands<'w, 's>,
 }
@@ -62,10 +65,16 @@ pub(super) fn bind(
     order.sort_unstable();
     for root in order {
         let Ok((effects, old)) = roots.get_mut(root) else { continue };
-        let mut rig = Rig { reported: old.as_ref().and_then(|old| old.reported.clone()), ..default() };
-        let plan = effects
-            .filter(|effects| !effects.effects.is_empty() && !binder.ownership.is_vessel(root))
-            .map_or(Ok(Vec::new()), |effects| binder.plan(root, effects, &mut rig));
+        let mut rig = Rig { reported: old.as_ref().map(|old| old.reported.clone()).unwrap_or_default(), ..default() };
+        let plan = match effects {
+            Some(effects) if !effects.effects.is_empty() && !binder.ownership.is_vessel(root) => {
+                binder.plan(root, effects, &mut rig)
+            }
+            _ => {
+                rig.structure = effects.map(structure);
+                Ok(Vec::new())
+            }
+        };
         let planned = match plan {
             Ok(planned) => planned,
             Err(Blocked::Loading) => {
@@ -129,6 +138,14 @@ impl Binder<'_, '_> {
                 self.materials.get(part.source.material.id(), recipe, &maps, &self.rows).ok_or(Blocked::Loading)?;
             planned.push((part, mesh, material));
         }
+        let mut is_ready = true;
+        for (part, mesh, material) in &planned {
+            let kind = rustc_hash::FxBuildHasher.hash_one((self.materials.kind(material), part.facts.layout));
+            is_ready &= self.rehearsals.is_ready(part.entity, kind, mesh, material);
+        }
+        if !is_ready {
+            return Err(Blocked::Loading);
+        }
         (rig.structure, rig.follows_movers, rig.dirty) = (Some(structure(effects)), survey.follows, true);
         Ok(planned)
     }
@@ -136,6 +153,9 @@ impl Binder<'_, '_> {
     /// `None` for an entity with nothing to draw.
     fn find(&mut self, entity: Entity, root: Entity, effects: &Effects) -> Result<Option<Found>, Blocked> {
         let Ok((mesh, material, tag)) = self.dressed.get(entity) else { return Ok(None) };
+        if self.in_vessel.contains(entity) {
+            return Err(Blocked::Loading);
+        }
         let fault = |cause: Cause| Blocked::By(entity, cause);
         let earlier = self.sources.get(entity).ok();
         let mesh = earlier.map_or(&mesh.0, |earlier| earlier.own_mesh(mesh)).clone();

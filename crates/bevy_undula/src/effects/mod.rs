@@ -20,11 +20,12 @@ pub(crate) use programs::Programs;
 pub use rig::EffectSource;
 pub(crate) use rig::Rig;
 
+use crate::BindSteps;
 use crate::UndulaSystems;
-use crate::render::{BindSteps, Rows};
+use crate::render::Rows;
 
 pub(crate) fn plugin(app: &mut App) {
-    let bind = (stale::find, bind::bind).chain().in_set(BindSteps::Claim);
+    let bind = (stale::find, bind::bind, rig::set_aside).chain().in_set(BindSteps::Effects);
     let update = (bounds::adopt_foreign, movers::place, update::advance.in_set(Advance), update::publish)
         .chain()
         .in_set(UndulaSystems::Update);

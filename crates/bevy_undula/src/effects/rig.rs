@@ -11,8 +11,8 @@ use rustc_hash::FxBuildHasher;
 use undula::{Bounds, Instance, Placement};
 
 use super::Effects;
-use crate::Cause;
 use crate::meshes::MeshFacts;
+use crate::problem::Reported;
 use crate::render::{EffectMaterial, Slot};
 
 /// On the entity that has [`Effects`].
@@ -32,7 +32,7 @@ pub(crate) struct Rig {
     pub(super) has_news: bool,
     /// While its numbers are unusable, the last good ones stay on the GPU.
     pub(super) fault: Option<undula::Error>,
-    pub(super) reported: Option<Cause>,
+    pub(super) reported: Reported,
 }
 
 /// One mesh of a [`Rig`].
@@ -124,5 +124,16 @@ pub(super) fn release(mut entity: EntityWorldMut) {
     }
     if source.stopped_culling {
         entity.remove::<NoFrustumCulling>();
+    }
+}
+
+/// Holds a material that the user has inserted while the object waits. Bevy cannot draw an entity that has two.
+pub(super) fn set_aside(
+    mut parts: Query<(Entity, &mut EffectSource, &MeshMaterial3d<StandardMaterial>)>,
+    mut commands: Commands,
+) {
+    for (entity, mut source, material) in &mut parts {
+        source.material = material.0.clone();
+        commands.entity(entity).remove::<MeshMaterial3d<StandardMaterial>>();
     }
 }

@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use super::bounds::{Boxes, Poses};
 use super::rig::{Part, Rig, Upload};
 use super::{EffectClock, Effects};
+use crate::Cause;
 use crate::hierarchy::Hierarchy;
 use crate::problem::Reporter;
 use crate::render::Rows;
@@ -65,8 +66,11 @@ pub(super) fn publish(
             stale.insert(root);
             reporter.note_loading();
         }
+        if rig.fault.is_none() {
+            rig.reported.retain(|known| !matches!(known.1, Cause::Effect(_)));
+        }
         match &rig.fault {
-            // The new shape is waiting for a map.
+            // The new shape is waiting for a map or a pipeline.
             Some(undula::Error::ShapeChanged) => {}
             Some(fault) => reporter.report(root, fault.clone().into(), &mut rig.reported),
             None => rig.parts.iter_mut().for_each(|part| {

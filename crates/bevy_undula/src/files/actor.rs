@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use bevy::camera::visibility::{NoFrustumCulling, RenderLayers};
+use bevy::camera::visibility::NoFrustumCulling;
 use bevy::mesh::morph::{MAX_MORPH_WEIGHTS, MeshMorphWeights};
 use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
 use bevy::prelude::*;
@@ -12,7 +12,7 @@ use undula_io::scene::{Object, View};
 use undula_io::{Error, Scene};
 
 use super::materials::Textures;
-use crate::MirrorLayers;
+use crate::NotReflected;
 
 /// Each mesh once, with and without tangents, however many objects share it.
 pub(super) type Meshes = HashMap<(*const undula::mesh::Mesh, bool), Handle<Mesh>>;
@@ -34,7 +34,7 @@ struct Part {
 impl Actor {
     pub(super) fn spawn(world: &mut World, parent: Entity, object: &Object, view: &View, meshes: &mut Meshes) -> Self {
         let name = Name::new(object.name.clone());
-        let root = world.spawn((ChildOf(parent), name.clone(), Visibility::default(), MirrorLayers::default())).id();
+        let root = world.spawn((ChildOf(parent), name.clone(), Visibility::default())).id();
         let mut nodes = Vec::<Entity>::new();
         for node in &object.model.nodes {
             nodes.push(
@@ -48,7 +48,7 @@ impl Actor {
             let skin = part.skin.map(|skin| skinned(world, &object.model.skins[skin], &nodes));
             let mut entity = world.spawn((Mesh3d(mesh), name.clone(), ChildOf(nodes[part.node])));
             if !object.is_reflected {
-                entity.insert(RenderLayers::layer(super::UNREFLECTED_LAYER));
+                entity.insert(NotReflected);
             }
             if skin.is_some() || !part.mesh.morphs.is_empty() {
                 // With no effects, Bevy would cull it by its box at rest.
@@ -64,8 +64,10 @@ impl Actor {
         Actor { root, parts: object.model.parts.iter().map(part).collect(), nodes, shows_backs }
     }
 
-    pub(super) fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.nodes.iter().copied().chain(self.parts.iter().map(|part| part.entity)).chain([self.root])
+    /// Whether the game has despawned none of it.
+    pub(super) fn is_whole(&self, world: &World) -> bool {
+        let parts = self.parts.iter().map(|part| &part.entity);
+        self.nodes.iter().chain(parts).chain([&self.root]).all(|&entity| world.get_entity(entity).is_ok())
     }
 
     /// Gives the entities the place, pose and materials of object `index` at `time`.

@@ -23,6 +23,12 @@ type Sampling = (usize, [Wrap; 2], bool, bool);
 pub(super) struct Textures(HashMap<Sampling, (Handle<Image>, Picture)>);
 
 impl Textures {
+    /// Forgets those that no material has.
+    pub(super) fn tidy(&mut self) {
+        self.0
+            .retain(|_, (image, _)| matches!(image, Handle::Strong(users) if std::sync::Arc::strong_count(users) > 1));
+    }
+
     pub(super) fn material(
         &mut self,
         world: &mut World,
@@ -36,7 +42,7 @@ impl Textures {
             if texture.as_ref().is_some_and(|texture| texture.second_uvs) { UvChannel::Uv1 } else { UvChannel::Uv0 }
         };
         let material = StandardMaterial {
-            base_color: LinearRgba::from_f32_array(source.color.0).into(),
+            base_color: crate::to_color(source.color),
             base_color_texture: image(&source.texture, true)?,
             base_color_channel: channel(&source.texture),
             metallic: source.metallic,

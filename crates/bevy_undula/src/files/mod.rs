@@ -5,6 +5,7 @@ mod cast;
 mod loader;
 mod materials;
 mod play;
+mod wear;
 
 use std::marker::PhantomData;
 use std::sync::{Arc, PoisonError};
@@ -18,9 +19,6 @@ use loader::{Loader, OwnEffects};
 pub use undula_io;
 
 use crate::EffectClock;
-
-/// The render layer of objects with `reflected = false`. Add it to your cameras and lights to see them.
-pub const UNREFLECTED_LAYER: usize = 1;
 
 pub(crate) fn plugin(app: &mut App) {
     let relative = app.get_added_plugins::<AssetPlugin>().first().map(|plugin| plugin.file_path.clone());

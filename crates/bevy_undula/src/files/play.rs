@@ -7,7 +7,8 @@ use bevy::prelude::*;
 use undula_io::Scene;
 use undula_io::scene::{KeyedEffect, Pace, StackFile};
 
-use super::cast::{Cast, wear};
+use super::cast::Cast;
+use super::wear::wear;
 use super::{EffectsFile, EffectsFrom, SceneFile, SceneFrom};
 use crate::{Cause, EffectClock, Problem};
 
@@ -35,7 +36,8 @@ fn play_scenes(world: &mut World, roots: &mut QueryState<Entity, IsScene>) {
     for root in roots.iter(world).collect::<Vec<_>>() {
         let file =
             world.get::<SceneFrom>(root).and_then(|from| world.resource::<Assets<SceneFile>>().get(&from.0)).cloned();
-        let mut playing = world.entity_mut(root).take::<Playing>();
+        // An outdated scene may have had it below its stage.
+        let Ok(mut playing) = world.get_entity_mut(root).map(|mut root| root.take::<Playing>()) else { continue };
         let is_outdated =
             |playing: &mut Playing| file.as_ref().is_none_or(|file| !Arc::ptr_eq(&file.0, &playing.scene));
         let seconds =
@@ -49,8 +51,6 @@ fn play_scenes(world: &mut World, roots: &mut QueryState<Entity, IsScene>) {
             Playing { cast: Some(Cast::spawn(world, &scene, stage)), scene, stage, seconds }
         });
         playing.seconds = seconds;
-        // The game may have despawned a part of it.
-        playing.cast.take_if(|cast| !cast.is_whole(world));
         let played =
             playing.cast.as_mut().map(|cast| cast.play(world, &playing.scene, seconds % playing.scene.duration()));
         if let Some(Err(error)) = played {

@@ -74,12 +74,28 @@ pub struct Headless {
 impl Headless {
     /// Starts an app from `DefaultPlugins`, less `WinitPlugin` if that is built in. `configure` may add more.
     pub fn new(plugins: PluginGroupBuilder, configure: impl FnOnce(&mut App)) -> Result<Self, HeadlessError> {
+        Self::start(plugins, true, configure)
+    }
+
+    /// Like [`new`](Self::new), but pipelines compile on other threads, as in a game. A [`step`](Self::step) does not wait for them.
+    pub fn compiling_in_background(
+        plugins: PluginGroupBuilder,
+        configure: impl FnOnce(&mut App),
+    ) -> Result<Self, HeadlessError> {
+        Self::start(plugins, false, configure)
+    }
+
+    fn start(
+        plugins: PluginGroupBuilder,
+        synchronous_pipeline_compilation: bool,
+        configure: impl FnOnce(&mut App),
+    ) -> Result<Self, HeadlessError> {
         if !has_driver() {
             return Err(HeadlessError::NoDriver);
         }
         let mut plugins = plugins
             .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
-            .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() });
+            .set(RenderPlugin { synchronous_pipeline_compilation, ..default() });
         if plugins.contains::<PipelinedRenderingPlugin>() {
             plugins = plugins.disable::<PipelinedRenderingPlugin>();
         }
@@ -152,6 +168,11 @@ impl Headless {
     /// [Draws](Self::draw) a frame, and returns the RGBA bytes of `target`, top row first.
     pub fn capture(&mut self, seconds: f64, target: &Handle<Image>) -> Result<Vec<u8>, HeadlessError> {
         self.draw(seconds)?;
+        self.read(target)
+    }
+
+    /// The RGBA bytes of `target` as the last frame left it, top row first.
+    pub fn read(&self, target: &Handle<Image>) -> Result<Vec<u8>, HeadlessError> {
         readback::read_image(&self.app, target)
     }
 }

@@ -160,7 +160,8 @@ impl Tailor<'_, '_> {
             sources: parts.iter().filter_map(|part| Some(part.1.material.as_ref()?.id())).collect(),
             ..default()
         };
-        match (liquid, old.body) {
+        // The game may have despawned it with the vessel's other children.
+        match (liquid, old.body.filter(|body| self.parts.contains(body.entity))) {
             (Some((liquid, vessel)), old) => {
                 let unlit = !outfit.sources.is_empty()
                     && outfit
@@ -218,7 +219,9 @@ pub(super) fn undress(removal: On<Remove, (Liquid, Glass)>, outfits: Query<&Outf
         if !root.contains::<Liquid>() {
             root.remove::<LiquidState>();
         }
-        if !root.contains::<Liquid>() && !root.contains::<Glass>() {
+        if root.contains::<Liquid>() || root.contains::<Glass>() {
+            root.insert(Shell::default());
+        } else {
             root.remove::<Shell>();
         }
     });

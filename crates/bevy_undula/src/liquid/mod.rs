@@ -15,16 +15,17 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 use undula::liquid::{Contents, EARTH_GRAVITY, Glass, Liquid, Vessel};
-use undula::param::Rgba;
 
+use crate::BindSteps;
 use crate::UndulaSystems;
-use crate::render::{BindSteps, Rows};
+use crate::render::Rows;
 
 pub(crate) fn plugin(app: &mut App) {
     let draws = resource_exists::<Rows>;
     let bind = (
         (shell::find_changed, vessels::forget_changed),
         (shell::gather, vessels::deliver, dress::dress.run_if(draws)).chain().run_if(shell::needs_attention),
+        cover::set_aside,
         physics::step,
         physics::pour,
         stream::draw.run_if(draws),
@@ -97,8 +98,4 @@ pub struct Spill {
     pub rate: f32,
     /// Its colour.
     pub color: Color,
-}
-
-fn color(color: Rgba) -> Color {
-    LinearRgba::from_f32_array(color.0).into()
 }

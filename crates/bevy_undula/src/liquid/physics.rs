@@ -35,12 +35,7 @@ pub(super) fn step(mut bottles: Query<Bottle>, pouring: Res<Pouring>, gravity: R
             return;
         }
         let LiquidState { contents, vessel: Some(vessel), time: elapsed, .. } = state.into_inner() else { return };
-        // With no strength there is no liquid, so its time stands still.
-        let seconds = if liquid.strength > 0.0 {
-            clock.map_or(time.delta_secs_f64(), |clock| clock.seconds(&time)).max(0.0)
-        } else {
-            0.0
-        };
+        let seconds = clock.map_or(time.delta_secs_f64(), |clock| clock.seconds(&time)).max(0.0);
         contents.step(vessel, &liquid, global.affine(), gravity.0, seconds as f32);
         *elapsed += seconds;
         if seconds > 0.0 && !contents.stream.is_empty() {
@@ -66,17 +61,14 @@ pub(super) fn pour(
         }
         report(liquid, &mut state);
         if let Some(Outflow { position, velocity, rate, color }) = state.outflow() {
-            spills.write(Spill { entity: source, position, velocity, rate, color: super::color(color) });
+            spills.write(Spill { entity: source, position, velocity, rate, color: crate::to_color(color) });
         }
         let mut stream = std::mem::take(&mut state.stream);
         let reach = stream.bounds();
         let is_near = |state: &LiquidState| {
             !state.is_driven && state.vessel.as_ref().is_some_and(|vessel| state.may_catch(vessel, reach))
         };
-        for (_, liquid, state) in bottles
-            .iter_mut()
-            .filter(|(entity, liquid, state)| *entity != source && liquid.strength > 0.0 && is_near(state))
-        {
+        for (_, liquid, state) in bottles.iter_mut().filter(|(entity, _, state)| *entity != source && is_near(state)) {
             if let LiquidState { contents, vessel: Some(vessel), .. } = state.into_inner() {
                 stream.fall_into(vessel, contents);
                 report(liquid, contents);

@@ -2,6 +2,8 @@
 
 use std::hash::BuildHasher;
 
+use bevy::camera::visibility::RenderLayers;
+use bevy::ecs::entity::EntityHashSet;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 use rustc_hash::FxBuildHasher;
@@ -10,11 +12,11 @@ use undula::{Bounds, Fields};
 
 use super::LiquidState;
 use super::cover::Covered;
-use super::dress::Spawned;
+use super::dress::{Outfit, Spawned};
 use super::vessels::{Ticket, Vessels};
-use crate::hierarchy::Ownership;
+use crate::hierarchy::{Changes, Ownership};
 use crate::meshes::FactsCache;
-use crate::problem::{Blocked, Loading, Reporter};
+use crate::problem::{Blocked, Loading, Reported, Reporter};
 use crate::{Cause, Effects};
 
 /// On an entity with [`Liquid`] or [`Glass`].
@@ -31,53 +33,53 @@ pub(super) struct Shell {
     pub(super) needs_dressing: bool,
     /// Its parameters cannot be used, so it stays as it was.
     pub(super) is_invalid: bool,
-    pub(super) reported: Option<Cause>,
+    pub(super) reported: Reported,
 }
 
 fn request(liquid: Option<&Liquid>) -> u64 {
     FxBuildHasher.hash_one(liquid.map(|liquid| (liquid.wall.map(f32::to_bits), liquid.cavity)))
 }
 
-type Moved = (Without<Spawned>, Or<(Changed<ChildOf>, Changed<Mesh3d>, Changed<MeshMaterial3d<StandardMaterial>>)>);
-
 /// Forgets the parts of each vessel that has gained or lost a mesh, or had one changed.
+#[expect(clippy::type_complexity, reason = "a system's parameters")]
 pub(super) fn find_changed(
-    mut shells: Query<&mut Shell>,
-    (moved, meshes, covered): (Query<Entity, Moved>, Query<&Mesh3d>, Query<&Covered>),
-    plain: Query<(), With<MeshMaterial3d<StandardMaterial>>>,
+    mut shells: Query<(Entity, &mut Shell, Option<&Outfit>)>,
+    (mut changes, ownership): (Changes, Ownership),
+    meshes: Query<(&Mesh3d, Option<&Covered>, Has<MeshMaterial3d<StandardMaterial>>)>,
+    relayered: Query<Entity, Changed<RenderLayers>>,
     mut events: MessageReader<AssetEvent<Mesh>>,
-    mut orphans: RemovedComponents<ChildOf>,
-    ownership: Ownership,
 ) {
     if shells.is_empty() {
         return;
     }
-    for top in moved.iter().chain(orphans.read()) {
-        for entity in ownership.members(top).into_iter().filter(|&entity| meshes.contains(entity)) {
-            let owners = ownership
-                .nearest_border(entity)
-                .into_iter()
-                .chain(covered.get(entity).ok().map(|covered| covered.root));
-            for owner in owners {
-                let Ok(mut shell) = shells.get_mut(owner) else { continue };
-                let id = meshes
-                    .get(entity)
-                    .ok()
-                    .map(|mesh| covered.get(entity).map_or(&mesh.0, |covered| covered.source_mesh(mesh)).id());
-                let is_known = ownership.nearest_border(entity) == Some(owner)
-                    && shell.parts.iter().flatten().any(|part| (part.0, Some(part.1)) == (entity, id));
-                // Dressing changes the mesh component too, but never leaves a standard material on a mesh that it covers.
-                shell.needs_dressing |= plain.contains(entity);
-                if !is_known {
-                    shell.parts = None;
-                }
-            }
+    let suspects: EntityHashSet = changes.suspects(&ownership).into_iter().chain(&relayered).collect();
+    for &entity in &suspects {
+        let Ok((mesh, covered, is_plain)) = meshes.get(entity) else { continue };
+        let Some((_, mut shell, _)) = ownership.nearest_border(entity).and_then(|owner| shells.get_mut(owner).ok())
+        else {
+            continue;
+        };
+        let id = covered.map_or(&mesh.0, |covered| covered.source_mesh(mesh)).id();
+        // Dressing changes the mesh component too, but never leaves a standard material on a mesh that it covers.
+        shell.needs_dressing |= is_plain || relayered.contains(entity);
+        shell.parts.take_if(|parts| !parts.iter().any(|part| (part.0, part.1) == (entity, id)));
+    }
+    for (root, mut shell, outfit) in shells.iter_mut().take_while(|_| !suspects.is_empty()) {
+        let has_left = |entity, owner| {
+            suspects.contains(&entity) && (!meshes.contains(entity) || ownership.nearest_border(entity) != Some(owner))
+        };
+        let body = outfit.and_then(|outfit| outfit.body.as_ref());
+        if shell.parts.iter().flatten().any(|part| has_left(part.0, root))
+            || body.is_some_and(|body| has_left(body.entity, body.entity))
+        {
+            shell.parts = None;
         }
     }
     let modified = crate::modified(&mut events);
     if !modified.is_empty() {
-        for mut shell in
-            shells.iter_mut().filter(|shell| shell.parts.iter().flatten().any(|part| modified.contains(&part.1)))
+        for (_, mut shell, _) in shells
+            .iter_mut()
+            .filter(|(_, shell, _)| shell.parts.iter().flatten().any(|part| modified.contains(&part.1)))
         {
             shell.parts = None;
         }
@@ -135,6 +137,9 @@ pub(super) fn gather(
         } else {
             Ok(())
         });
+        if shell.is_invalid && checked.is_ok() {
+            shell.reported.clear();
+        }
         shell.is_invalid = checked.map_err(|cause| reporter.report(root, cause, &mut shell.reported)).is_err();
         if shell.is_invalid || (shell.parts.is_some() && shell.asked == request(liquid)) {
             continue;

@@ -12,17 +12,16 @@ use undula::liquid::{Glass, GlassStyle, Liquid, Vessel};
 use undula::param::{Map, Param, Survey};
 
 use super::look::ramps;
-use crate::maps;
 use crate::meshes::{FactsCache, Prepared, to_bevy};
 use crate::problem::{Blocked, Reporter};
 use crate::render::{GlassExtension, GlassKey, GlassMaterial, LiquidMaterial, Rows};
+use crate::{WeakHandle, maps};
 
-/// Shared assets by id, so that each goes when its last user does.
 #[derive(Resource, Default)]
 pub(super) struct Known {
-    bodies: Vec<(Weak<Vessel>, AssetId<Mesh>)>,
-    liquids: HashMap<(Option<u64>, bool), AssetId<LiquidMaterial>>,
-    glasses: HashMap<(Option<AssetId<StandardMaterial>>, u64), AssetId<GlassMaterial>>,
+    bodies: Vec<(Weak<Vessel>, WeakHandle<Mesh>)>,
+    liquids: HashMap<(Option<u64>, bool), WeakHandle<LiquidMaterial>>,
+    glasses: HashMap<(Option<AssetId<StandardMaterial>>, u64), WeakHandle<GlassMaterial>>,
 }
 
 pub(super) fn glass_key(glass: &Glass) -> GlassKey {
@@ -83,16 +82,13 @@ impl Wardrobe<'_> {
 
     pub(super) fn body(&mut self, vessel: &Arc<Vessel>) -> Handle<Mesh> {
         let bodies = &mut self.known.bodies;
-        let known = bodies
-            .iter()
-            .find(|body| body.0.as_ptr() == Arc::as_ptr(vessel))
-            .and_then(|body| self.meshes.get_strong_handle(body.1));
+        let known = bodies.iter().find(|body| body.0.as_ptr() == Arc::as_ptr(vessel)).and_then(|body| body.1.upgrade());
         known.unwrap_or_else(|| {
             let mut cavity = vessel.cavity().clone();
             cavity.compute_normals();
             let handle = self.meshes.add(to_bevy(&cavity));
             bodies.retain(|body| body.0.strong_count() > 0 && body.0.as_ptr() != Arc::as_ptr(vessel));
-            bodies.push((Arc::downgrade(vessel), handle.id()));
+            bodies.push((Arc::downgrade(vessel), WeakHandle::new(&handle)));
             handle
         })
     }

@@ -1,5 +1,6 @@
 //! What is worked out once for each mesh asset, however many entities use it.
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy::camera::primitives::MeshAabb;
@@ -12,6 +13,8 @@ use crate::Cause;
 
 pub(crate) struct MeshFacts {
     pub(crate) bounds: Bounds,
+    /// A digest of its attributes' kinds, which pipelines depend on.
+    pub(crate) layout: u64,
     pub(crate) is_empty: bool,
     pub(crate) lacks_normals: bool,
     pub(crate) lacks_uvs: bool,
@@ -42,7 +45,10 @@ impl MeshFacts {
                 *bounds = Bounds::of_all([*bounds, Bounds::point(position)]);
             }
         }
+        let attributes: Vec<_> =
+            source.try_attributes().into_iter().flatten().map(|(attribute, _)| attribute.id).collect();
         Ok(MeshFacts {
+            layout: rustc_hash::FxBuildHasher.hash_one((attributes, mesh.morphs.is_empty())),
             bounds: bounds.map_or_else(|| mesh.bounds(), from_aabb),
             is_empty,
             lacks_normals,

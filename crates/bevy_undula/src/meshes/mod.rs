@@ -14,7 +14,7 @@ use undula::Bounds;
 use undula::mesh::{Influence, Morph, Part, Subdivision};
 
 pub(crate) use facts::{FactsCache, MeshFacts};
-pub(crate) use prepare::Prepared;
+pub(crate) use prepare::{Prepared, SURFACE_ATTRIBUTES};
 
 use crate::{Cause, UndulaSystems};
 

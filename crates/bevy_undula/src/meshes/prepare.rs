@@ -1,14 +1,26 @@
 //! Copies of an object's meshes that carry normals and a `Surface`. The user's assets are never changed.
 
 use bevy::math::Affine3A;
-use bevy::mesh::PrimitiveTopology;
+use bevy::mesh::{MeshVertexAttribute, PrimitiveTopology, VertexFormat};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use undula::mesh::{Field, Part, Surface};
 
 use super::{from_bevy, to_bevy};
-use crate::Cause;
-use crate::render::SURFACE_ATTRIBUTES;
+use crate::{Cause, WeakHandle};
+
+/// The planes of a mesh's `Surface`. With Bevy's own eight, they fill the sixteen attributes that every GPU has.
+pub(crate) const SURFACE_ATTRIBUTES: [MeshVertexAttribute; 8] = {
+    let mut attributes =
+        [MeshVertexAttribute::new("Undula_Surface", 0x756e_6475_6c61_0000, VertexFormat::Float32x4); 8];
+    let mut i = 0;
+    while i < attributes.len() {
+        attributes[i] =
+            MeshVertexAttribute::new("Undula_Surface", 0x756e_6475_6c61_0000 + i as u64, VertexFormat::Float32x4);
+        i += 1;
+    }
+    attributes
+};
 
 /// One mesh of the object to prepare, and where it lies in it.
 pub(crate) type Request = (AssetId<Mesh>, Affine3A);
@@ -20,9 +32,9 @@ struct Key {
     fields: Option<Vec<Field>>,
 }
 
-/// Equal objects share their copies, and so their draws. Ids let a copy go when its last user does.
+/// Equal objects share their copies, and so their draws.
 #[derive(Resource, Default)]
-pub(crate) struct Prepared(HashMap<Key, Vec<AssetId<Mesh>>>);
+pub(crate) struct Prepared(HashMap<Key, Vec<WeakHandle<Mesh>>>);
 
 impl Prepared {
     /// The copies of loaded meshes, with a surface if there are `fields`, even none. An error names the part at fault.
@@ -36,9 +48,7 @@ impl Prepared {
             parts: parts.iter().map(|(id, transform)| (*id, transform.to_cols_array().map(f32::to_bits))).collect(),
             fields: fields.map(<[_]>::to_vec),
         };
-        if let Some(known) =
-            self.0.get(&key).and_then(|ids| ids.iter().map(|&id| meshes.get_strong_handle(id)).collect())
-        {
+        if let Some(known) = self.0.get(&key).and_then(|copies| copies.iter().map(WeakHandle::upgrade).collect()) {
             return Ok(known);
         }
         let read = |(i, (id, _)): (usize, &Request)| {
@@ -53,7 +63,7 @@ impl Prepared {
             copies.iter_mut().zip(plain).for_each(|(copy, plain)| untint(copy, plain.colors, fields));
         }
         let handles: Vec<_> = copies.into_iter().map(|copy| meshes.add(copy)).collect();
-        self.0.insert(key, handles.iter().map(Handle::id).collect());
+        self.0.insert(key, handles.iter().map(WeakHandle::new).collect());
         Ok(handles)
     }
 }
@@ -99,8 +109,12 @@ fn attach(mesh: &mut Mesh, surface: &Surface) {
 pub(crate) fn forget_changed(mut events: MessageReader<AssetEvent<Mesh>>, mut prepared: ResMut<Prepared>) {
     let changed = crate::changed_or_removed(&mut events);
     if !changed.is_empty() {
-        prepared
-            .0
-            .retain(|key, copies| !key.parts.iter().map(|part| &part.0).chain(&*copies).any(|id| changed.contains(id)));
+        prepared.0.retain(|key, copies| {
+            !key.parts
+                .iter()
+                .map(|part| &part.0)
+                .chain(copies.iter().map(|copy| &copy.id))
+                .any(|id| changed.contains(id))
+        });
     }
 }

@@ -20,7 +20,8 @@ use undula::mirror::Mirror;
 pub(crate) use panes::Panes;
 pub use views::MAX_MIRROR_PLANES;
 
-use crate::render::{BindSteps, Rows};
+use crate::BindSteps;
+use crate::render::Rows;
 use crate::{EffectClock, UndulaSystems};
 
 pub(crate) fn plugin(app: &mut App) {
@@ -55,6 +56,11 @@ pub(crate) fn plugin(app: &mut App) {
 #[derive(Component, Reflect, Clone, Debug, Default)]
 #[reflect(Component, Default)]
 pub struct MirrorLayers(pub RenderLayers);
+
+/// Keeps this entity's mesh out of all mirrors.
+#[derive(Component, Reflect, Clone, Copy, Debug, Default)]
+#[reflect(Component, Default)]
+pub struct NotReflected;
 
 /// Marks the cameras and meshes that are spawned for reflections.
 ///

@@ -61,7 +61,7 @@ pub(super) struct Painter<'w, 's> {
     sources: Res<'w, Assets<StandardMaterial>>,
     events: MessageReader<'w, 's, AssetEvent<StandardMaterial>>,
     materials: ResMut<'w, Assets<MirrorMaterial>>,
-    known: Local<'s, HashMap<MaterialKey, AssetId<MirrorMaterial>>>,
+    known: Local<'s, HashMap<MaterialKey, crate::WeakHandle<MirrorMaterial>>>,
     rows: ResMut<'w, Rows>,
     device: Res<'w, RenderDevice>,
 }
@@ -71,7 +71,7 @@ impl Painter<'_, '_> {
     pub(super) fn note_edits(&mut self) {
         let edited: HashSet<_> = crate::modified(&mut self.events);
         self.known
-            .retain(|key, id| self.materials.contains(*id) && key.0.is_none_or(|source| !edited.contains(&source)));
+            .retain(|key, id| self.materials.contains(id.id) && key.0.is_none_or(|source| !edited.contains(&source)));
     }
 
     /// The screen's size in a reflection's pixels, lowered if the GPU cannot hold the sighting, and the sighting's size.

@@ -17,7 +17,7 @@ pub(crate) struct Panes {
     /// Its meshes in world space; none while it is loading or at fault.
     pub(crate) placed: Vec<(Entity, Pane)>,
     is_valid: bool,
-    reported: Option<Cause>,
+    reported: crate::problem::Reported,
 }
 
 /// Each mesh's pane in its own space.
@@ -47,7 +47,7 @@ pub(super) fn find(
         panes.placed.clear();
         panes.is_valid &= !mirror.is_changed();
         match finder.place(root, &mirror, &mut panes) {
-            Ok(()) => panes.reported = None,
+            Ok(()) => panes.reported.clear(),
             Err(Blocked::Loading) => finder.reporter.note_loading(),
             Err(Blocked::By(entity, cause)) => finder.reporter.report(entity, cause, &mut panes.reported),
         }

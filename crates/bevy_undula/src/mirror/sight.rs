@@ -8,8 +8,8 @@ use bevy::light::{CascadeShadowConfig, Cascades};
 use bevy::prelude::*;
 use undula::Plane;
 
-use super::MirrorHelper;
 use super::views::Reflections;
+use super::{MirrorHelper, NotReflected};
 
 type Boxes<'w, 's> = Query<'w, 's, (&'static Aabb, &'static GlobalTransform), Without<NoFrustumCulling>>;
 
@@ -25,6 +25,7 @@ pub(super) fn adjust(
     reflections: Res<Reflections>,
     mut cameras: Query<&mut VisibleEntities>,
     mut overlays: Query<&mut ViewVisibility, With<MirrorHelper>>,
+    unreflected: Query<(), With<NotReflected>>,
     boxes: Boxes,
 ) {
     for reflection in reflections.values() {
@@ -39,6 +40,9 @@ pub(super) fn adjust(
             if let Ok(place) = reflected.binary_search(&mirror) {
                 reflected.remove(place);
             }
+        }
+        if !unreflected.is_empty() {
+            reflected.retain(|&entity| !unreflected.contains(entity));
         }
         // Bevy culls by no far plane.
         if reflection.group.range.is_finite() {

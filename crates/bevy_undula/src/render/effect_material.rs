@@ -6,6 +6,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::mesh::MeshVertexBufferLayoutRef;
 use bevy::pbr::{
     ExtendedMaterial, MaterialExtension, MaterialExtensionKey, MaterialExtensionPipeline, MeshPipelineKey,
+    StandardMaterialKey,
 };
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
@@ -15,7 +16,10 @@ use undula::param::Pixels;
 
 use super::effect_shader::{FIRST_SURFACE_LOCATION, MAX_PIXEL_MAPS, shader_handle};
 use super::rows::{ReadsRows, follow_buffer};
-use super::{BindSteps, Compiled, Rows, SURFACE_ATTRIBUTES};
+use super::{Compiled, Rows};
+use crate::BindSteps;
+use crate::WeakHandle;
+use crate::meshes::SURFACE_ATTRIBUTES;
 
 pub(super) fn plugin(app: &mut App) {
     app.add_plugins(MaterialPlugin::<EffectMaterial>::default()).init_resource::<Known>().add_systems(
@@ -156,7 +160,7 @@ impl MaterialExtension for EffectExtension {
 type MaterialKey = (AssetId<StandardMaterial>, Recipe, [Option<u64>; MAX_PIXEL_MAPS]);
 
 #[derive(Resource, Default)]
-struct Known(HashMap<MaterialKey, AssetId<EffectMaterial>>);
+struct Known(HashMap<MaterialKey, WeakHandle<EffectMaterial>>);
 
 #[derive(SystemParam)]
 pub(crate) struct EffectMaterials<'w> {
@@ -168,6 +172,14 @@ pub(crate) struct EffectMaterials<'w> {
 }
 
 impl EffectMaterials<'_> {
+    /// What a material's pipelines depend on.
+    pub(crate) fn kind(&self, material: &Handle<EffectMaterial>) -> impl std::hash::Hash {
+        let kind = |EffectMaterial { base, extension }: &EffectMaterial| {
+            (StandardMaterialKey::from(base), std::mem::discriminant(&base.alpha_mode), extension.key)
+        };
+        self.materials.get(material).map(kind)
+    }
+
     /// The stand-in for a source material, unless that is still loading.
     pub(crate) fn get(
         &mut self,
@@ -209,8 +221,8 @@ fn adapted(source: &StandardMaterial, recipe: Recipe) -> (StandardMaterial, Pipe
 fn refresh(mut events: MessageReader<AssetEvent<StandardMaterial>>, mut assets: EffectMaterials) {
     let EffectMaterials { known, materials, sources, .. } = &mut assets;
     let edited = crate::modified(&mut events);
-    known.0.retain(|&(source, recipe, _), &mut id| {
-        let Some(mut material) = materials.get_mut(id) else { return false };
+    known.0.retain(|&(source, recipe, _), weak| {
+        let Some(mut material) = materials.get_mut(weak.id) else { return false };
         if let Some(source) = sources.get(source).filter(|_| edited.contains(&source)) {
             (material.base, material.extension.key) = adapted(source, recipe);
         }

@@ -5,32 +5,20 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use bevy::asset::uuid::Uuid;
-use bevy::mesh::{MeshVertexAttribute, VertexFormat};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use rustc_hash::FxBuildHasher;
 use undula::{Mount, Program, Wgsl};
 
 use crate::Cause;
-
-/// The planes of a mesh's `Surface`. With Bevy's own eight, they fill the sixteen attributes that every GPU has.
-pub(crate) const SURFACE_ATTRIBUTES: [MeshVertexAttribute; 8] = {
-    let mut attributes =
-        [MeshVertexAttribute::new("Undula_Surface", 0x756e_6475_6c61_0000, VertexFormat::Float32x4); 8];
-    let mut i = 0;
-    while i < attributes.len() {
-        attributes[i] =
-            MeshVertexAttribute::new("Undula_Surface", 0x756e_6475_6c61_0000 + i as u64, VertexFormat::Float32x4);
-        i += 1;
-    }
-    attributes
-};
+use crate::meshes::SURFACE_ATTRIBUTES;
 
 pub(super) const FIRST_SURFACE_LOCATION: usize = 8;
 pub(super) const MAX_PIXEL_MAPS: usize = 4;
 /// Bevy's varyings and the normal for shadows take the locations below this.
 const FIRST_CARRIED_LOCATION: usize = 11;
 const MAX_CARRIED: usize = 4;
+const SHADER_FAMILY: u64 = 0x756e_6475_6c61_4a01;
 
 /// A stack shape, ready to draw.
 pub(crate) struct Compiled {
@@ -42,7 +30,11 @@ pub(crate) struct Compiled {
 
 /// A material's `specialize` cannot reach the world, so it finds its shader by number.
 pub(super) fn shader_handle(shader: u64) -> Handle<Shader> {
-    Handle::Uuid(Uuid::from_u64_pair(0x756e_6475_6c61_4a01, shader), PhantomData)
+    Handle::Uuid(Uuid::from_u64_pair(SHADER_FAMILY, shader), PhantomData)
+}
+
+pub(super) fn is_effect_shader(handle: &Handle<Shader>) -> bool {
+    matches!(handle, Handle::Uuid(uuid, _) if uuid.as_u64_pair().0 == SHADER_FAMILY)
 }
 
 #[derive(Resource, Default)]

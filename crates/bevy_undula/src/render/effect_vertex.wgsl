@@ -165,7 +165,8 @@ fn vertex(in: Vertex) -> Varyings {
 
     var out: Varyings;
     out.world_position = vec4(moved.position, 1.0);
-    out.position = position_world_to_clip(moved.position);
+    // A double that is only there to have its pipelines compiled lies outside the view.
+    out.position = select(position_world_to_clip(moved.position), vec4(2.0, 2.0, 2.0, 1.0), slot == 0xffffffffu);
     out.world_normal = moved.normal;
     out.instance_index = in.instance;
 #ifdef VERTEX_TANGENTS

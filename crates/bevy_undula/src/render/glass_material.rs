@@ -6,8 +6,9 @@ use bevy::prelude::*;
 use bevy::render::render_resource::{AsBindGroup, Buffer, RenderPipelineDescriptor, SpecializedMeshPipelineError};
 use bevy::shader::ShaderRef;
 
+use super::Rows;
 use super::rows::{ReadsRows, follow_buffer};
-use super::{BindSteps, Rows};
+use crate::BindSteps;
 
 const SHADER: Handle<Shader> = bevy::asset::uuid_handle!("3e9b7d24-0c6a-4f18-8d52-71a4e6c3b5f9");
 

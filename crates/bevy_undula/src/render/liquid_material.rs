@@ -6,8 +6,9 @@ use bevy::prelude::*;
 use bevy::render::render_resource::{AsBindGroup, Buffer, RenderPipelineDescriptor, SpecializedMeshPipelineError};
 use bevy::shader::{ShaderDefVal, ShaderRef};
 
+use super::Rows;
 use super::rows::{ReadsRows, follow_buffer};
-use super::{BindSteps, Rows};
+use crate::BindSteps;
 
 const SHADER: Handle<Shader> = bevy::asset::uuid_handle!("8a4c1f0e-6b1d-4e57-9a33-2f5d7c9e0b41");
 

@@ -9,8 +9,9 @@ use bevy::render::render_resource::{
 };
 use bevy::shader::ShaderRef;
 
+use super::Rows;
 use super::rows::{ReadsRows, follow_buffer};
-use super::{BindSteps, Rows};
+use crate::BindSteps;
 
 const SHADER: Handle<Shader> = bevy::asset::uuid_handle!("c51d8e72-94a3-4b6f-b0e7-5d28f13a6c94");
 

@@ -7,6 +7,7 @@ mod glass_material;
 mod liquid_material;
 mod mirror_material;
 mod reflection;
+mod rehearsal;
 mod resolve;
 mod rows;
 
@@ -14,33 +15,22 @@ use bevy::prelude::*;
 use bevy::shader::ShaderDefVal;
 
 pub(crate) use effect_material::{EffectMaterial, EffectMaterials, Recipe};
-pub(crate) use effect_shader::{Compiled, EffectShaders, SURFACE_ATTRIBUTES};
+pub(crate) use effect_shader::{Compiled, EffectShaders};
 pub(crate) use glass_material::{GlassExtension, GlassKey, GlassMaterial};
 pub(crate) use liquid_material::LiquidMaterial;
 pub(crate) use mirror_material::{MirrorMaterial, MirrorTextures};
 pub(crate) use reflection::ReflectionPass;
+pub(crate) use rehearsal::Rehearsals;
 pub(crate) use resolve::HEIGHTS_FORMAT;
 pub(crate) use rows::{Rows, Slot};
 
-/// The steps of [`UndulaSystems::Bind`](crate::UndulaSystems::Bind).
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum BindSteps {
-    /// Objects claim rows and materials.
-    Claim,
-    /// The buffer grows to hold the rows.
-    Grow,
-    /// Materials follow the buffer and their sources.
-    Refresh,
-}
-
 pub(crate) fn plugin(app: &mut App) {
-    let steps = (BindSteps::Claim, BindSteps::Grow, BindSteps::Refresh);
-    app.configure_sets(PostUpdate, steps.chain().in_set(crate::UndulaSystems::Bind));
     // A server has no shaders, and runs only the physics.
     if app.world().contains_resource::<Assets<Shader>>() {
         app.init_resource::<EffectShaders>().init_resource::<crate::maps::Textures>().add_plugins((
             rows::RowsPlugin,
             effect_material::plugin,
+            rehearsal::plugin,
             liquid_material::plugin,
             glass_material::plugin,
             mirror_material::plugin,

@@ -10,7 +10,7 @@ use bevy::render::render_resource::{Buffer, BufferDescriptor, BufferId, BufferUs
 use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bevy::render::{ExtractSchedule, MainWorld, RenderApp};
 
-use super::BindSteps;
+use crate::BindSteps;
 
 const ROW_BYTES: usize = size_of::<[f32; 4]>();
 const FIRST_CAPACITY: usize = 4096;
@@ -73,7 +73,7 @@ impl Drop for Slot {
 }
 
 impl Rows {
-    /// Claims `count` rows of zeros. Call it in [`BindSteps::Claim`].
+    /// Claims `count` rows of zeros. Call it before [`BindSteps::Grow`].
     pub(crate) fn claim(&mut self, count: usize) -> Slot {
         let mut lists = self.free.lock().unwrap_or_else(PoisonError::into_inner);
         let free = lists.entry(count).or_default();

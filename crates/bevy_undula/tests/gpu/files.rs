@@ -8,7 +8,7 @@ use undula::mesh::Mesh as Shape;
 use crate::harness::Studio;
 
 #[path = "../../examples/own_effect/pulse.rs"]
-mod pulse;
+pub mod pulse;
 
 fn studio_in(folder: &tempfile::TempDir) -> Studio {
     let assets = AssetPlugin { file_path: folder.path().display().to_string(), ..default() };

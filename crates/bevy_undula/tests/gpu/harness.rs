@@ -37,7 +37,10 @@ impl Studio {
     }
 
     pub fn configured(assets: AssetPlugin, configure: impl FnOnce(&mut App)) -> Self {
-        let mut app = Headless::new(plugins().set(assets), configure).unwrap();
+        Self::of(Headless::new(plugins().set(assets), configure).unwrap())
+    }
+
+    pub fn of(mut app: Headless) -> Self {
         let target = app.add_target(UVec2::splat(SIDE as u32)).unwrap();
         let camera = Camera { clear_color: Color::BLACK.into(), ..default() };
         let settings = (Msaa::Off, Tonemapping::None, DebandDither::Disabled, NoIndirectDrawing);

@@ -320,3 +320,23 @@ fn an_edited_or_swapped_mesh_is_prepared_again() {
     studio.edit(entity).insert(other);
     studio.next_picture(0.0).assert_like(&round, "another mesh");
 }
+
+#[test]
+fn an_object_stays_in_sight_while_its_new_stack_compiles() {
+    let plugins = crate::harness::plugins().disable::<bevy::render::pipelined_rendering::PipelinedRenderingPlugin>();
+    let mut studio = Studio::of(bevy_undula::headless::Headless::compiling_in_background(plugins, |_| {}).unwrap());
+    studio.spawn(crate::harness::sun());
+    let ball = studio.dressed(&Shape::sphere(12), Color::WHITE);
+    let ball = studio.spawn(ball);
+    for stack in [puffed(), puffed().with(Twist::default()).with(Squash::default())] {
+        let before = studio.picture();
+        studio.edit(ball).insert(frozen(&stack));
+        let mut next = || {
+            studio.step(0.0).unwrap();
+            crate::harness::Picture(studio.read(&studio.target).unwrap().as_chunks().0.to_vec())
+        };
+        let first_change = (0..100_000).map(|_| next()).find(|picture| *picture != before).unwrap();
+        first_change.assert_like(&studio.picture(), &stack);
+    }
+    assert_eq!(studio.world_mut().query::<&Mesh3d>().iter(studio.app.world()).count(), 1);
+}

@@ -6,6 +6,7 @@ mod harness;
 mod headless;
 mod lifecycle;
 mod liquid;
+mod manual;
 mod mirror;
 mod parity;
 mod passes;
@@ -13,3 +14,4 @@ mod queries;
 #[path = "../../../undula/tests/core/samples.rs"]
 mod samples;
 mod shape;
+mod upheaval;

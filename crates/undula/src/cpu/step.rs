@@ -4,7 +4,7 @@ use glam::Vec2;
 
 use crate::Instance;
 use crate::graph::Math;
-use crate::graph::noise::{noise, noise_in};
+use crate::graph::noise::noise_in;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Operand {
@@ -88,7 +88,7 @@ impl<const M: usize> Formula<M> for Noise {
         } else {
             leading(
                 #[inline(always)]
-                |inputs| noise(inputs),
+                |[x, y, z, seed]| noise_in([x.floor(), y.floor(), z.floor(), seed], [x, y, z]),
                 operands,
             )
         }

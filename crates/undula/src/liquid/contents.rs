@@ -71,6 +71,8 @@ impl Contents {
     ///
     /// Moving the vessel in a step of no time is a teleport.
     pub fn step(&mut self, vessel: &Vessel, liquid: &Liquid, transform: Affine3A, gravity: Vec3, seconds: f32) {
+        // With no strength there is no liquid, so its time stands still.
+        let (is_there, seconds) = if liquid.strength > 0.0 { (true, seconds) } else { (false, 0.0) };
         if self.asked.is_none_or(|asked| asked.0 != liquid.fill) {
             // A change in `fill` adds or takes that much; what pouring has done stays done.
             let poured =
@@ -80,9 +82,12 @@ impl Contents {
         if self.asked.is_none_or(|asked| asked.1 != liquid.color) {
             self.color = Some(liquid.color);
         }
-        (self.asked, self.transform, self.accepts) =
-            (Some((liquid.fill, liquid.color)), transform, vessel.is_open() || !liquid.sealed);
         self.capacity = vessel.capacity() * f64::from(transform.matrix3.determinant().abs());
+        (self.asked, self.transform, self.accepts) = (
+            Some((liquid.fill, liquid.color)),
+            transform,
+            is_there && self.capacity > 0.0 && (vessel.is_open() || !liquid.sealed),
+        );
 
         let (up, strength) = (Vec3A::from(-gravity).normalize_or(Vec3A::Y), gravity.length().max(LEAST_GRAVITY));
         self.tune(vessel, liquid, strength);
@@ -254,7 +259,7 @@ impl Contents {
 
     /// Lets out what lies above the lip; from a sealed vessel, only what has been poured in beyond its capacity.
     fn pour(&mut self, vessel: &Vessel, is_sealed: bool, normal: Vec3, gravity: f32, seconds: f32) -> Option<Outflow> {
-        if gravity <= LEAST_GRAVITY || (is_sealed && self.fill <= 1.0) {
+        if gravity <= LEAST_GRAVITY || self.capacity == 0.0 || (is_sealed && self.fill <= 1.0) {
             return None;
         }
         let (matrix, mouth) = (self.transform.matrix3, &vessel.mouth);

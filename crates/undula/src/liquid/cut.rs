@@ -4,7 +4,7 @@ use glam::{DVec2, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Plane;
-use crate::mesh::{Mesh, fan_triangles};
+use crate::mesh::{Mesh, ear_triangles, fan_triangles};
 
 /// `mesh` has one vertex for each position, and so has the result.
 pub(super) fn below(mesh: &Mesh, plane: Plane) -> Mesh {
@@ -83,12 +83,7 @@ fn cap(mesh: &mut Mesh, normal: Vec3) {
             starts.push(corners.len());
             corners.extend(island);
         }
-        let coordinates: Vec<f64> = corners.iter().flat_map(|vertex| flat(vertex).to_array()).collect();
-        let ears: Vec<u32> =
-            earcutr::earcut(&coordinates, &starts, 2).unwrap_or_default().into_iter().map(|i| corners[i]).collect();
-        let ears: &[[u32; 3]] = ears.as_chunks().0;
-        let is_reversed = ears.iter().map(|ear| area(ear)).sum::<f64>() < 0.0;
-        caps.extend(ears.iter().map(|&[a, b, c]| if is_reversed { [a, c, b] } else { [a, b, c] }));
+        caps.extend(ear_triangles(&corners, &starts, &mesh.positions, normal).unwrap_or_default());
     }
     mesh.triangles.extend(caps);
 }

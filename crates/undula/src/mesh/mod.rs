@@ -1,7 +1,9 @@
 //! Triangle meshes, and their preparation for effects.
 
+mod buckets;
 mod field;
 mod normals;
+mod polygons;
 mod pose;
 mod ray;
 mod shapes;
@@ -12,7 +14,9 @@ mod weld;
 
 use glam::{Vec2, Vec3, Vec4};
 
+pub(crate) use buckets::Buckets;
 pub use field::Field;
+pub use polygons::{ear_triangles, fan_triangles, strip_triangles};
 pub use ray::Ray;
 pub use subdivide::{MAX_TRIANGLES, Subdivision};
 pub use surface::{Part, Surface};
@@ -175,47 +179,5 @@ impl Mesh {
         for_each_attribute!(self, |list| if !list.is_empty() {
             vertices.iter().for_each(|&vertex| list.push(list[vertex as usize]));
         });
-    }
-}
-
-/// The triangles of a strip, all wound as its first.
-pub fn strip_triangles(strip: &[u32]) -> impl Iterator<Item = [u32; 3]> {
-    strip.windows(3).enumerate().map(|(i, corners)| [corners[0], corners[1 + i % 2], corners[2 - i % 2]])
-}
-
-/// The triangles of a fan around its first vertex.
-pub fn fan_triangles(fan: &[u32]) -> impl Iterator<Item = [u32; 3]> + Clone {
-    fan.windows(2).skip(1).map(|edge| [fan[0], edge[0], edge[1]])
-}
-
-/// Items sorted into numbered buckets, in two flat lists.
-#[derive(Debug)]
-pub(crate) struct Buckets {
-    starts: Vec<u32>,
-    items: Vec<u32>,
-}
-
-impl Buckets {
-    /// Puts item `i` into the `i`th of `buckets`, each of which is below `count`.
-    pub(crate) fn new(count: usize, buckets: impl Iterator<Item = u32> + Clone) -> Self {
-        let mut starts = vec![0; count + 2];
-        buckets.clone().for_each(|bucket| starts[bucket as usize + 2] += 1);
-        (2..starts.len()).for_each(|i| starts[i] += starts[i - 1]);
-        let mut items = vec![0; starts[count + 1] as usize];
-        for (item, bucket) in (0..).zip(buckets) {
-            let next = &mut starts[bucket as usize + 1];
-            items[*next as usize] = item;
-            *next += 1;
-        }
-        starts.pop();
-        Buckets { starts, items }
-    }
-
-    pub(crate) fn get(&self, bucket: usize) -> &[u32] {
-        &self.items[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &[u32]> {
-        self.starts.windows(2).map(|span| &self.items[span[0] as usize..span[1] as usize])
     }
 }

@@ -151,6 +151,17 @@ impl ParamInfo {
         limits_in_words(&self.range)
     }
 
+    /// Its kind, limits and unit, in words.
+    pub fn takes(&self) -> String {
+        let kind = if let ParamKind::Choice(words) = self.kind {
+            words.join(", ")
+        } else {
+            format!("{} {}", self.kind, self.limits())
+        };
+        let unit = if self.unit.is_empty() { String::new() } else { format!(", in {}", self.unit) };
+        format!("{}{unit}", kind.trim_end())
+    }
+
     /// The error for a value that it cannot take.
     pub fn invalid(&self) -> ParamError {
         let expected = match self.kind {
@@ -210,12 +221,4 @@ pub fn limits_in_words(range: &RangeInclusive<f32>) -> String {
         (min, f32::INFINITY) => format!("of at least {min}"),
         (min, max) => format!("from {min} to {max}"),
     }
-}
-
-/// The name that `typed` was most likely meant to be, and whether it is near enough to be a slip.
-pub fn nearest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<(&'a str, bool)> {
-    let typed = typed.to_lowercase();
-    let likeness =
-        |name: &str| strsim::normalized_damerau_levenshtein(&typed, name) + strsim::jaro_winkler(&typed, name);
-    names.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).map(|name| (name, likeness(name) > 1.55))
 }

@@ -13,7 +13,7 @@ use glam::Vec3;
 use rustc_hash::FxHasher;
 
 pub use color::{Rgba, TracedColor};
-pub use info::{ParamError, ParamInfo, ParamKind, limits_in_words, nearest_name};
+pub use info::{ParamError, ParamInfo, ParamKind, limits_in_words};
 pub use map::{Map, Pixels, TracedMap};
 pub use mover::{MAX_MOVERS, Mover, TracedMover};
 pub use number::Auto;

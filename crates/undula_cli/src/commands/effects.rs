@@ -1,10 +1,10 @@
 use std::fmt::Write as _;
-use std::io::{ErrorKind, Write};
 
 use anyhow::{Error, Result};
 use serde_json::json;
-use undula::param::{ParamInfo, ParamKind, Ramp, Value};
+use undula::param::{ParamInfo, ParamKind, Value};
 use undula::{EffectInfo, Kind};
+use undula_io::scene::{default_json, number_json};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,18 +27,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Some(info) => described(info)?,
         None => infos.iter().map(|info| format!("{:<14} {:<9} {}\n", info.name, info.kind.name(), info.doc)).collect(),
     };
-    match std::io::stdout().write_all(text.as_bytes()) {
-        // A reader such as `head` may leave early.
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
+    super::print(text)
 }
 
 fn described(info: &EffectInfo) -> Result<String> {
     let mut text = format!("{} ({}): {}\n", info.name, info.kind.name(), info.doc);
     for param in &info.params {
         let default = if param.default == Value::Unset { String::new() } else { format!(" = {}", default_json(param)) };
-        write!(text, "\n  {}{default}  ({})\n      {}\n", param.name, takes(param), param.doc)?;
+        write!(text, "\n  {}{default}  ({})\n      {}\n", param.name, param.takes(), param.doc)?;
     }
     Ok(text)
 }
@@ -61,21 +57,10 @@ fn reference(infos: &[&EffectInfo]) -> Result<String> {
         for param in params.iter().filter(|param| !is_common(param)) {
             let default =
                 if param.default == Value::Unset { String::new() } else { format!("`{}`", default_json(param)) };
-            writeln!(page, "| `{}` | {} | {default} | {} |", param.name, takes(param), param.doc)?;
+            writeln!(page, "| `{}` | {} | {default} | {} |", param.name, param.takes(), param.doc)?;
         }
     }
     Ok(page)
-}
-
-/// Its kind, limits and unit, in words.
-fn takes(param: &ParamInfo) -> String {
-    let kind = if let ParamKind::Choice(words) = param.kind {
-        words.join(", ")
-    } else {
-        format!("{} {}", param.kind, param.limits())
-    };
-    let unit = if param.unit.is_empty() { String::new() } else { format!(", in {}", param.unit) };
-    format!("{}{unit}", kind.trim_end())
 }
 
 fn effect_json(info: &EffectInfo) -> serde_json::Value {
@@ -93,26 +78,4 @@ fn param_json(param: &ParamInfo) -> serde_json::Value {
         "max": number_json(*param.range.end()),
         "choices": if let ParamKind::Choice(words) = param.kind { Some(words) } else { None },
     })
-}
-
-/// With the digits of an `f32`, so that 0.3 stays 0.3. Null if it is infinite.
-fn number_json(number: f32) -> serde_json::Value {
-    number.to_string().parse().unwrap_or_default()
-}
-
-/// Its default, as a scene file would give it.
-fn default_json(param: &ParamInfo) -> serde_json::Value {
-    match &param.default {
-        Value::Vector(pair) if param.kind == ParamKind::Pair => json!([pair.x, pair.y].map(number_json)),
-        Value::Unset | Value::Map(_) | Value::Ramp(Ramp::Map(_)) => json!(null),
-        Value::Number(number) => number_json(*number),
-        Value::Vector(vector) => json!(vector.to_array().map(number_json)),
-        Value::Color(color) => json!(color.to_hex_text()),
-        Value::Flag(flag) => json!(flag),
-        Value::Choice(word) => json!(word),
-        Value::Ramp(Ramp::Stops(stops)) => {
-            stops.iter().map(|(place, color)| json!([number_json(*place), color.to_hex_text()])).collect()
-        }
-        Value::Movers(_) | Value::Vectors(_) => json!([]),
-    }
 }

@@ -15,7 +15,7 @@ use undula_io::scene::{MaxEdge, Up};
 use undula_io::{Options, Scene};
 
 /// The longest side of a picture, in pixels.
-const MAX_SIDE: u32 = 8192;
+pub const MAX_SIDE: u32 = 8192;
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -102,4 +102,12 @@ fn check_size(size: UVec2, output: &Path) -> Result<()> {
         bail!("{}: a size of {}x{} is past the limit of {MAX_SIDE} pixels a side", output.display(), size.x, size.y);
     }
     Ok(())
+}
+
+pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    match std::io::Write::write_all(&mut std::io::stdout(), text.as_ref()) {
+        // A reader such as `head` may leave early.
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
 }

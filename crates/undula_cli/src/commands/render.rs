@@ -103,7 +103,7 @@ impl<'a> Shot<'a> {
             for frame in 0..self.frames {
                 progress.set(frame as f32 / self.frames as f32)?;
                 // The encoder hangs up only when it has failed, and says why below.
-                if sender.send(stage.draw(self.start + frame as f64 / self.fps)?).is_err() {
+                if sender.send(stage.capture(self.start + frame as f64 / self.fps)?).is_err() {
                     break;
                 }
             }

@@ -53,7 +53,7 @@ pub fn set(mut camera: EntityWorldMut, view: &View, framing: &Framing, [eye, own
     camera.insert((eye.transform, projection));
     camera
         .entry::<Camera>()
-        .and_modify(|mut camera| camera.clear_color = super::color(view.background.at(time)).into());
+        .and_modify(|mut camera| camera.clear_color = bevy_undula::to_color(view.background.at(time)).into());
     camera.entry::<EnvironmentMapLight>().and_modify(|mut environment| {
         environment.intensity = view.ambient.at(time);
         environment.rotation = light::surroundings(view, own_eye, time);

@@ -32,7 +32,7 @@ impl Effect for Fade {
 
 pub fn spawn(world: &mut World, view: &View, framing: &Framing) -> Option<Entity> {
     let material = StandardMaterial {
-        base_color: super::color(view.ground?),
+        base_color: bevy_undula::to_color(view.ground?),
         perceptual_roughness: 1.0,
         reflectance: 0.0,
         ..default()

@@ -49,7 +49,7 @@ pub fn set(mut sun: EntityWorldMut, view: &View, framing: &Framing, [eye, own_ey
         ShadowFocus { center: eye.target(), radius: in_view }
     };
     let light = DirectionalLight {
-        color: super::color(view.sun_color.at(time)),
+        color: bevy_undula::to_color(view.sun_color.at(time)),
         illuminance: view.sun.at(time) * SUNLIGHT * PI,
         shadow_maps_enabled: view.shadows,
         // In world units, so it must follow the scene's size.

@@ -7,11 +7,10 @@ mod ground;
 mod light;
 
 use anyhow::{Context, Result};
-use bevy::camera::visibility::RenderLayers;
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
 use bevy::winit::WinitPlugin;
-use bevy_undula::files::{Cast, UNREFLECTED_LAYER};
+use bevy_undula::files::Cast;
 use bevy_undula::headless::Headless;
 use undula_io::Scene;
 use undula_io::scene::View;
@@ -61,9 +60,6 @@ impl Set {
         let cast = Cast::spawn(world, scene, parent);
         let camera = camera::spawn(world, &scene.view, target, world.resource::<Surroundings>().0.clone());
         let (sun, ground) = (world.spawn(OnStage).id(), ground::spawn(world, &scene.view, &framing));
-        for entity in [camera, sun] {
-            world.entity_mut(entity).insert(RenderLayers::default().with(UNREFLECTED_LAYER));
-        }
         Ok(Set { framing, cast, camera, sun, ground })
     }
 
@@ -108,11 +104,16 @@ impl<'a> Stage<'a> {
     }
 
     /// The RGBA bytes of the scene at `time`. They do not depend on what was drawn before.
-    pub fn draw(&mut self, time: f64) -> Result<Vec<u8>> {
+    pub fn capture(&mut self, time: f64) -> Result<Vec<u8>> {
+        self.draw(time)?;
+        self.app.read(&self.target).with_context(|| self.scene.inputs[0].display().to_string())
+    }
+
+    pub fn draw(&mut self, time: f64) -> Result<()> {
         let (world, view) = (self.app.world_mut(), &self.scene.view);
         self.set.cast.show(world, self.scene, time)?;
         self.set.view_from(world, view, self.set.framing.eye(view, time), time);
-        self.app.capture(0.0, &self.target).with_context(|| self.scene.inputs[0].display().to_string())
+        self.app.draw(0.0).with_context(|| self.scene.inputs[0].display().to_string())
     }
 }
 
@@ -121,8 +122,4 @@ impl Drop for Stage<'_> {
         Set::strike(self.app.world_mut());
         self.app.expect_changes();
     }
-}
-
-fn color(color: undula::param::Rgba) -> Color {
-    LinearRgba::from_f32_array(color.0).into()
 }

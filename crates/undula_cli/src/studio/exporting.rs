@@ -89,7 +89,7 @@ impl Exporting {
     }
 
     pub(super) fn show(&mut self, context: &Context, session: &mut Session, viewport: &Viewport) {
-        if let Some((_, thread)) = self.running.take_if(|running| running.1.is_finished()) {
+        if let Some((progress, thread)) = self.running.take_if(|running| running.1.is_finished()) {
             self.is_open = false;
             match thread.join().unwrap_or_else(|_| Err(anyhow::anyhow!("the export stopped unexpectedly"))) {
                 Ok(Outcome { summary, left_out }) => {
@@ -98,7 +98,7 @@ impl Exporting {
                         .chain(left_out.into_iter().map(|loss| loss.cause));
                     session.tell(lines.collect::<Vec<_>>().join("\n"));
                 }
-                Err(error) if error.to_string().ends_with("interrupted") => session.tell("The export was cancelled."),
+                Err(_) if progress.is_cancelled() => session.tell("The export was cancelled."),
                 Err(error) => session.fail(format!("{error:#}")),
             }
         }
@@ -140,7 +140,7 @@ impl Exporting {
         ui.add_enabled_ui(matches!(self.kind.2, Work::Animation | Work::Picture), |ui| {
             ui.horizontal(|ui| {
                 for (side, name) in [(&mut self.size.x, "width"), (&mut self.size.y, "height")] {
-                    ui.add(egui::DragValue::new(side).range(16..=8192).suffix(" px")).marked(name);
+                    ui.add(egui::DragValue::new(side).range(16..=crate::commands::MAX_SIDE).suffix(" px")).marked(name);
                 }
                 ui.add_enabled(
                     self.kind.2 == Work::Animation,

@@ -74,9 +74,9 @@ impl Speller {
                 self.brightest = colors.fold(self.brightest, f32::max);
                 text.push('v');
                 words().take(kept).for_each(|word| text.extend([" ", word]));
-                // The reader needs a colour for every vertex or none.
-                if kept == 3 && self.brightest > 0.0 {
-                    text.push_str(if self.brightest > 2.0 { " 255 255 255" } else { " 1 1 1" });
+                // The reader needs a colour for every vertex if any has one, so a negative one stands for none.
+                if kept == 3 && words().nth(2).is_some() {
+                    text.push_str(" -1 0 0");
                 }
             }
             "vt" => text.extend(["vt ", numbers, " 0"]),
@@ -129,11 +129,16 @@ fn mesh(source: tobj::Mesh, brightest: f32) -> Mesh {
         corners = rest;
     }
     let full = if brightest > 2.0 { 255.0 } else { 1.0 };
-    let color = |color: &[f32]| Rgba::from_srgb((Vec3::from_slice(color) / full).extend(1.0).into()).0.into();
+    let is_given = |color: &[f32]| color[0] != -1.0;
+    let color = |color: &[f32]| match is_given(color) {
+        true => Rgba::from_srgb((Vec3::from_slice(color) / full).extend(1.0).into()).0.into(),
+        false => glam::Vec4::ONE,
+    };
+    let colors = Some(source.vertex_color).filter(|colors| colors.chunks(3).any(is_given)).unwrap_or_default();
     Mesh {
         normals: whole(source.normals, 3).chunks(3).map(Vec3::from_slice).collect(),
         uvs: whole(source.texcoords, 2).chunks(2).map(|uv| Vec2::new(uv[0], 1.0 - uv[1])).collect(),
-        colors: whole(source.vertex_color, 3).chunks(3).map(color).collect(),
+        colors: whole(colors, 3).chunks(3).map(color).collect(),
         positions,
         triangles,
         ..Mesh::default()

@@ -18,16 +18,5 @@ pub(super) fn triangulate(corners: &[u32], positions: &[Vec3], triangles: &mut V
     if fan.clone().all(|triangle| area(triangle).dot(normal) > 0.0) {
         return triangles.extend(fan);
     }
-    let (u, v) = normal.any_orthonormal_pair();
-    let flat: Vec<f64> = corners
-        .iter()
-        .flat_map(|&corner| [u, v].map(|axis| positions[corner as usize].as_dvec3().dot(axis.as_dvec3())))
-        .collect();
-    match earcutr::earcut(&flat, &[], 2) {
-        Ok(ears) => triangles.extend(ears.as_chunks().0.iter().map(|ear: &[usize; 3]| {
-            let [a, b, c] = ear.map(|i| corners[i]);
-            if area([a, b, c]).dot(normal) < 0.0 { [a, c, b] } else { [a, b, c] }
-        })),
-        Err(_) => triangles.extend(fan),
-    }
+    triangles.extend(undula::mesh::ear_triangles(corners, &[], positions, normal).unwrap_or_else(|| fan.collect()));
 }

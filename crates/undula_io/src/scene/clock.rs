@@ -1,35 +1,52 @@
 //! The clocks of a scene's effects: when they repeat, and where their springs are.
 
 use std::f64::consts::TAU;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use undula::{Clock, Instance, Mount, Program};
 
 use super::Scene;
+use super::simulation::{LEAST_STEP, RATE};
 use crate::Error;
 
-/// Steps in a second, for springs.
-const RATE: f64 = 240.0;
-/// Springs have forgotten what happened this many seconds ago.
-const MEMORY: f64 = 20.0;
 /// Speeds that do not come round together within this many cycles of the slowest never do.
 const MOST_CYCLES: u32 = 8;
+
+#[derive(Debug)]
+pub(super) struct Springs {
+    program: Arc<Program>,
+    /// The steps that were last taken, and the clock after them. Later times go on from there.
+    reached: Mutex<(u32, Clock)>,
+}
+
+/// A copy may be of an edited scene, so it starts again.
+impl Clone for Springs {
+    fn clone(&self) -> Self {
+        Springs { program: self.program.clone(), reached: Mutex::default() }
+    }
+}
 
 impl Scene {
     /// An object's clock at `time`. Its springs have followed the object there from time 0.
     pub fn clock(&self, object: usize, time: f64) -> Clock {
-        let Some(program) = &self.springs[object] else { return Clock::at(time) };
-        let first = ((time - MEMORY).max(0.0) * RATE).ceil().min(time * RATE);
-        let steps = (0..(MEMORY * RATE) as u32).map(|step| (first + f64::from(step)) / RATE);
-        let (mut instance, mut clock) = (Instance::new(program.clone()), Clock::at(first / RATE));
-        // A last step of nothing but rounding would make a velocity of nothing but noise.
-        for moment in steps.take_while(|moment| *moment < time - 0.05 / RATE).chain([time]) {
+        let Some(springs) = self.springs[object].as_ref().filter(|_| time > 0.0) else { return Clock::at(time) };
+        let mut instance = Instance::new(springs.program.clone());
+        let mut step = |clock: &mut Clock, moment: f64| {
             let seconds = moment - clock.time();
             match instance.update(&self.stack(object, moment), &self.objects[object].placement(moment)) {
-                Ok(()) => instance.tick(&mut clock, seconds),
+                Ok(()) => instance.tick(clock, seconds),
                 Err(_) => clock.step(seconds),
             }
+        };
+        // Once all is still, one step of any length is exact.
+        let wanted = (time * RATE - LEAST_STEP).min(self.key_times().fold(0.0, f64::max) * RATE + 3.0).ceil() as u32;
+        let (taken, reached) = &mut *springs.reached.lock().unwrap_or_else(PoisonError::into_inner);
+        if wanted < *taken {
+            (*taken, *reached) = Default::default();
         }
+        (std::mem::replace(taken, wanted)..wanted).for_each(|number| step(reached, f64::from(number) / RATE));
+        let mut clock = reached.clone();
+        step(&mut clock, time);
         clock.reset_phases();
         clock
     }
@@ -46,7 +63,12 @@ impl Scene {
             let mut instance = Instance::new(Arc::new(Program::compile(&stack, Mount::Whole)));
             instance.update(&stack, &object.placement(0.0)).map_err(|cause| self.error_in(index, cause))?;
             speeds.extend(instance.speeds().map(|speed| f64::from(speed.abs())).filter(|speed| speed.is_normal()));
-            self.springs.push(instance.program().has_springs().then(|| instance.program().clone()));
+            self.springs.push(
+                instance
+                    .program()
+                    .has_springs()
+                    .then(|| Springs { program: instance.program().clone(), reached: Mutex::default() }),
+            );
             if instance.program().has_springs() && !object.moves() {
                 self.warnings
                     .push(self.error_in(index, "it never moves, so it does not jiggle; key its position or rotation"));

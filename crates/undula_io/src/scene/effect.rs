@@ -38,6 +38,11 @@ impl KeyedEffect {
         effect
     }
 
+    /// What kind of effect it is.
+    pub fn info(&self) -> &'static EffectInfo {
+        self.base.info()
+    }
+
     /// Whether any parameter has keys.
     pub fn is_keyed(&self) -> bool {
         !self.tracks.is_empty()
@@ -134,12 +139,23 @@ pub(super) fn effect_among(name: &str, own: &[&'static EffectInfo]) -> Result<&'
     all.clone().find(|info| info.name == name).ok_or_else(|| unknown("effect", name, all.map(|info| info.name)))
 }
 
-/// Refuses a mask that would have nothing to limit after `earlier`.
+/// Refuses what cannot follow `earlier`.
 pub(super) fn check_place(info: &'static EffectInfo, earlier: &[KeyedEffect]) -> Result<(), String> {
+    let names = earlier.iter().map(|effect| effect.info().name);
+    let is_repeated = info.kind == undula::Kind::Material && names.clone().any(|name| name == info.name);
+    let is_vessel = |name| ["liquid", "glass"].contains(&name);
+    if names.clone().any(|name| is_vessel(name) != is_vessel(info.name)) && info.kind != undula::Kind::Mask
+        || (is_repeated && is_vessel(info.name))
+    {
+        return Err(
+            "a vessel takes one `liquid`, one `glass` and no other effect; put the others on another object".into()
+        );
+    }
     match earlier.last() {
+        _ if is_repeated => Err(format!("an object takes one `{}`", info.name)),
         _ if info.kind != undula::Kind::Mask => Ok(()),
         None => Err(undula::Error::LoneMask(info.name).to_string()),
-        Some(last) if last.is_material() => Err(format!("`{}` takes no mask", last.base.info().name)),
+        Some(last) if last.is_material() => Err(format!("`{}` takes no mask", last.info().name)),
         Some(_) => Ok(()),
     }
 }

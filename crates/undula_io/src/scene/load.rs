@@ -7,30 +7,14 @@ use glam::Quat;
 use undula::EffectInfo;
 
 use super::effect::{KeyedEffect, check_place, effect_among};
+use super::schema::{FILE, names_of};
 use super::simulation::LATEST_KEY;
 use super::syntax::{Item, Source, unknown};
 use super::view::default_ground;
-use super::{Library, MaxEdge, Object, Scene, Track, Up, View};
+use super::{Library, MaxEdge, Object, Options, Scene, Track, Up, View};
 use crate::model::Model;
 use crate::read::{self, MODEL_EXTENSIONS, Notes};
 use crate::{Error, builtin};
-
-/// How to load a scene, and what to change about every object of it.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Effects to add, each written as `type: key = value, ...`.
-    pub effects: Vec<String>,
-    /// How finely to subdivide. A bare model's default is [`MaxEdge::Auto`].
-    pub max_edge: Option<MaxEdge>,
-    /// The name of the animation that models play, or "off". The default is their first.
-    pub animation: Option<String>,
-    /// Which axis is up in model files, unless a scene file says.
-    pub up: Up,
-    /// Effects of your own that a `type` can name, each as its `describe()` gives it.
-    pub own_effects: Vec<&'static EffectInfo>,
-    /// Files that need not be read again.
-    pub library: Library,
-}
 
 /// What reading a scene's objects needs, and what comes up meanwhile.
 #[derive(Default)]
@@ -115,17 +99,10 @@ impl Scene {
     }
 
     fn of_text(text: &str, path: &Path, mut models: Models) -> Result<Self, Error> {
-        let source = Source {
-            label: path.display().to_string(),
-            path,
-            text,
-            files: Default::default(),
-            library: models.library.clone(),
-        };
+        let source = Source::file(text, path, models.library.clone());
         let value = source.parse()?;
         let file = Item { source: &source, key: "", value: &value };
-        let file =
-            file.table(&["duration", "background", "ground", "ground_height", "gravity", "camera", "light", "object"])?;
+        let file = file.table(&names_of(FILE))?;
         let mut scene = Scene::empty(path, View::read(file)?);
         scene.duration = file.read("duration", |item| item.positive().map(|_| item.as_number()))?.flatten();
 
@@ -181,7 +158,7 @@ impl Scene {
             .collect::<Result<Vec<_>, _>>()?;
         for object in &mut self.objects {
             for (effect, option) in added.iter().zip(&options.effects) {
-                check_place(effect.base.info(), &object.effects)
+                check_place(effect.info(), &object.effects)
                     .map_err(|cause| Error::at(format!("-e '{option}'"), cause))?;
                 object.effects.push(effect.clone());
             }
@@ -211,10 +188,12 @@ impl Scene {
         }
         self.survey_clocks()?;
         self.subdivide()?;
-        if self.objects.iter().any(|object| object.vessel.is_some()) && self.key_times().any(|time| time > LATEST_KEY) {
+        if (0..self.objects.len()).any(|object| self.reacts_to_motion(object))
+            && self.key_times().any(|time| time > LATEST_KEY)
+        {
             return Err(Error::in_file(
                 &self.inputs[0],
-                format!("in a scene with liquid, no key may be later than {LATEST_KEY} seconds"),
+                format!("in a scene with liquid or springs, no key may be later than {LATEST_KEY} seconds"),
             ));
         }
         Ok(self)
@@ -234,8 +213,7 @@ impl Scene {
             return Err(malformed("a colon must follow the effect's name"));
         }
         let info = effect_among(name.trim(), own).map_err(|cause| Error::at(&label, cause))?;
-        let source =
-            Source { label, path: Path::new(""), text: &text, files: Default::default(), library: Library::default() };
+        let source = Source { label, ..Source::file(&text, Path::new(""), Library::default()) };
         let value = source.parse_value().map_err(|error| malformed(&error.cause))?;
         let names: Vec<&str> = self.objects.iter().map(|object| object.name.as_str()).collect();
         let effect = KeyedEffect::read(info, Item { source: &source, key: "", value: &value }, &names)?;

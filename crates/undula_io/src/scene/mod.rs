@@ -4,8 +4,11 @@ mod clock;
 mod effect;
 mod library;
 mod load;
+mod look;
 mod object;
+mod options;
 mod probe;
+mod schema;
 mod simulation;
 mod stack_file;
 mod subdivide;
@@ -22,9 +25,10 @@ use undula::{Bounds, Instance, Mount, Program, Stack};
 
 pub use effect::{KeyedEffect, Pace, catalogue, effect_named};
 pub use library::Library;
-pub use load::Options;
-pub use object::{MaxEdge, Object, Up};
+pub use object::Object;
+pub use options::{MaxEdge, Options, Up};
 pub use probe::Prober;
+pub use schema::{default_json, json_schema, number_json};
 pub use simulation::Simulation;
 pub use stack_file::StackFile;
 pub use track::{Blend, Track};
@@ -51,8 +55,8 @@ pub struct Scene {
     duration: Option<f64>,
     /// After which all effects repeat.
     period: Option<f64>,
-    /// For each object with springs, a program that has them.
-    springs: Vec<Option<Arc<Program>>>,
+    /// For each object.
+    springs: Vec<Option<clock::Springs>>,
 }
 
 impl Scene {

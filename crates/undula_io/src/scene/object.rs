@@ -3,91 +3,22 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use glam::{Affine2, Affine3A, EulerRot, Quat, Vec2, Vec3};
+use glam::{Affine3A, EulerRot, Quat, Vec3};
 use undula::Bounds;
 use undula::liquid::{Glass, Liquid, Vessel};
 use undula::mirror::{Mirror, Pane};
-use undula::param::{Mover, Rgba};
+use undula::param::Mover;
 
+use super::MaxEdge;
 use super::effect::{KeyedEffect, Pace};
 use super::load::Models;
+use super::look::Look;
+use super::schema::{OBJECT, names_of};
 use super::syntax::{Item, unknown};
 use super::track::Track;
 use crate::error::Fault;
-use crate::model::{Alpha, Material, Model, Part, Picture, Pose};
+use crate::model::{Material, Model, Part, Pose};
 use crate::{Error, builtin};
-
-const KEYS: [&str; 19] = [
-    "name",
-    "shape",
-    "model",
-    "up",
-    "animation",
-    "position",
-    "rotation",
-    "scale",
-    "color",
-    "texture",
-    "uv_scale",
-    "uv_offset",
-    "normal_map",
-    "metallic",
-    "roughness",
-    "unlit",
-    "reflected",
-    "max_edge",
-    "effect",
-];
-
-/// How finely to subdivide an object.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MaxEdge {
-    /// Not at all.
-    Off,
-    /// As far as its effects need.
-    Auto,
-    /// To edges of at most this length, in world units.
-    Length(f32),
-}
-
-impl std::str::FromStr for MaxEdge {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "off" => Ok(MaxEdge::Off),
-            "auto" => Ok(MaxEdge::Auto),
-            _ => text
-                .parse()
-                .ok()
-                .filter(|length: &f32| *length > 0.0 && length.is_finite())
-                .map(MaxEdge::Length)
-                .ok_or("\"auto\", \"off\" or a length above 0"),
-        }
-    }
-}
-
-/// The axis that points up in a model's file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Up {
-    /// As in glTF and most game engines.
-    #[default]
-    Y,
-    /// As in most CAD programs and scanners.
-    Z,
-}
-
-impl std::str::FromStr for Up {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "y" | "Y" => Ok(Up::Y),
-            "z" | "Z" => Ok(Up::Z),
-            _ => Err("\"y\" or \"z\""),
-        }
-    }
-}
 
 /// A model, placed, dressed and given effects.
 #[derive(Clone, Debug)]
@@ -113,19 +44,6 @@ pub struct Object {
     rotation: Track<Vec3>,
     scale: Track<Vec3>,
     look: Look,
-}
-
-/// What the scene file changes about the model's materials.
-#[derive(Clone, Debug, Default)]
-struct Look {
-    color: Option<Track<Rgba>>,
-    metallic: Option<Track<f32>>,
-    roughness: Option<Track<f32>>,
-    uv_scale: Option<Track<Vec3>>,
-    uv_offset: Option<Track<Vec3>>,
-    texture: Option<Picture>,
-    normal_map: Option<Picture>,
-    unlit: Option<bool>,
 }
 
 impl Object {
@@ -209,40 +127,25 @@ impl Object {
 
     /// Finds its plane, if it is a mirror.
     pub(super) fn find_pane(&mut self) -> Result<(), Fault> {
-        let mirrors = self.effects.iter().filter(|effect| effect.base.info().name == "mirror").count();
-        if mirrors > 1 {
-            return Err("an object takes one `mirror`".into());
-        }
-        for part in self.model.parts_at_rest().iter().rev().filter(|_| mirrors == 1) {
+        let is_mirror = self.mirror(0.0).is_some();
+        for part in self.model.parts_at_rest().iter().rev().filter(|_| is_mirror) {
             self.pane = Pane::of(part.mesh)?.transformed(part.object_from_mesh);
         }
         Ok(())
     }
 
-    fn material_effect<T: Any>(&self, time: f64) -> Option<T> {
+    pub(super) fn material_effect<T: Any>(&self, time: f64) -> Option<T> {
         let effect = self.effects.iter().find(|effect| (effect.base.as_ref() as &dyn Any).is::<T>())?;
         (effect.at(time, Pace::Set) as Box<dyn Any>).downcast().ok().map(|effect| *effect)
     }
 
-    pub(super) fn jumps_within(&self, from: f64, to: f64) -> bool {
+    /// Whether it is teleported after `from` and up to `to`, by two keys at one time.
+    pub fn jumps_within(&self, from: f64, to: f64) -> bool {
         [&self.position, &self.rotation, &self.scale].iter().any(|track| track.jumps_within(from, to))
     }
 
     /// Finds its cavity, if it has liquid.
     pub(super) fn find_vessel(&mut self) -> Result<(), Fault> {
-        let mut materials: Vec<&str> = self
-            .effects
-            .iter()
-            .map(|effect| effect.base.info().name)
-            .filter(|name| ["liquid", "glass"].contains(name))
-            .collect();
-        materials.sort_unstable();
-        materials.dedup();
-        if !materials.is_empty() && materials.len() != self.effects.len() {
-            return Err(
-                "a vessel takes one `liquid`, one `glass` and no other effect; put the others on another object".into(),
-            );
-        }
         if let Some(liquid) = self.material_effect::<Liquid>(0.0) {
             // The cavity is rigid, so the model must be.
             self.animation = None;
@@ -258,34 +161,13 @@ impl Object {
 
     /// The material of one of its parts at `time`.
     pub fn material(&self, part: &Part, time: f64) -> Material {
-        let (look, mut material) = (&self.look, part.material.clone());
-        if let Some(texture) = &look.texture {
-            (material.texture, material.color) = (Some(texture.clone().into()), Rgba::WHITE);
-        }
-        material.normal_map = look.normal_map.clone().map(Into::into).or(material.normal_map);
-        material.color = look.color.as_ref().map_or(material.color, |track| track.at(time));
-        material.metallic = look.metallic.as_ref().map_or(material.metallic, |track| track.at(time));
-        material.roughness = look.roughness.as_ref().map_or(material.roughness, |track| track.at(time));
-        material.unlit = look.unlit.unwrap_or(material.unlit);
-        if look.color.is_some() && material.color.0[3] < 1.0 {
-            material.alpha = Alpha::Blend;
-        }
-        let [scale, offset] = [(&look.uv_scale, Vec2::ONE), (&look.uv_offset, Vec2::ZERO)]
-            .map(|(track, unset)| track.as_ref().map_or(unset, |track| track.at(time).truncate()));
-        material.uv_transform = Affine2::from_scale_angle_translation(scale, 0.0, offset) * material.uv_transform;
-        material
+        self.look.over(part.material.clone(), time)
     }
 
     /// The times of all its keys.
     pub fn key_times(&self) -> impl Iterator<Item = f64> {
-        let Look { color, metallic, roughness, uv_scale, uv_offset, .. } = &self.look;
-        let vectors = [&self.position, &self.rotation, &self.scale]
-            .into_iter()
-            .chain(uv_scale)
-            .chain(uv_offset)
-            .flat_map(Track::times);
-        let others = metallic.iter().chain(roughness).flat_map(Track::times).chain(color.iter().flat_map(Track::times));
-        vectors.chain(others).chain(self.effects.iter().flat_map(KeyedEffect::key_times))
+        let moves = [&self.position, &self.rotation, &self.scale].into_iter().flat_map(Track::times);
+        moves.chain(self.look.key_times()).chain(self.effects.iter().flat_map(KeyedEffect::key_times))
     }
 
     /// Plays the animation of this name, or none for "off".
@@ -300,7 +182,7 @@ impl Object {
 
     /// Reads `[[object]]` number `index` of those called `names`.
     pub(super) fn read(table: Item, index: usize, names: &[&str], models: &mut Models) -> Result<Self, Error> {
-        let table = table.table(&KEYS)?;
+        let table = table.table(&names_of(OBJECT))?;
         let (model, max_edge) = match (table.get("shape"), table.get("model")) {
             (Some(shape), None) => (builtin::shape(shape.choice(builtin::shape_names())?), MaxEdge::Auto),
             (None, Some(model)) => {
@@ -326,17 +208,7 @@ impl Object {
         object.position = table.keyed("position", Item::vector)?.unwrap_or(object.position);
         object.rotation = table.keyed("rotation", Item::vector)?.unwrap_or(object.rotation);
         object.scale = table.keyed("scale", |item| item.spread().map(Vec3::from))?.unwrap_or(object.scale);
-        let pair = |item: Item| item.spread().map(|[u, v]| Vec3::new(u, v, 0.0));
-        object.look = Look {
-            color: table.keyed("color", Item::color)?,
-            metallic: table.keyed("metallic", Item::share)?,
-            roughness: table.keyed("roughness", Item::share)?,
-            uv_scale: table.keyed("uv_scale", pair)?,
-            uv_offset: table.keyed("uv_offset", pair)?,
-            texture: table.read("texture", Item::picture)?,
-            normal_map: table.read("normal_map", Item::picture)?,
-            unlit: table.read("unlit", Item::flag)?,
-        };
+        object.look = Look::read(table)?;
         object.effects = KeyedEffect::read_all(table.tables("effect", "object.effect")?, names, &models.own_effects)?;
         Ok(object)
     }

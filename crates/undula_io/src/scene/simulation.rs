@@ -6,11 +6,13 @@ use undula::liquid::{Contents, Vessel};
 use super::Scene;
 
 /// Steps in a second.
-const RATE: f64 = 240.0;
+pub(super) const RATE: f64 = 240.0;
+/// A step shorter than this share of the others is rounding, and would make a velocity of nothing but noise.
+pub(super) const LEAST_STEP: f64 = 0.05;
 /// Liquid that has not settled this many seconds after the last key is left as it is.
 const LONGEST_AFTERMATH: f64 = 120.0;
 
-/// The latest key, in seconds, in a scene with liquid: every step up to it may have to be taken.
+/// The latest key, in seconds, in a scene with liquid or springs: every step up to it may have to be taken.
 pub(super) const LATEST_KEY: f64 = 3600.0;
 
 /// Follows the liquid of one scene. Asking for later and later times costs only the steps between.
@@ -42,8 +44,7 @@ impl Simulation {
             step(scene, &bottles, &mut self.contents, from, self.steps as f64 / RATE);
         }
         let (mut contents, from) = (self.contents.clone(), self.steps as f64 / RATE);
-        // A remainder of rounding would make a velocity of nothing but noise.
-        let is_remainder = (0.05 / RATE..1.0 / RATE).contains(&(time - from));
+        let is_remainder = (LEAST_STEP / RATE..1.0 / RATE).contains(&(time - from));
         step(scene, &bottles, &mut contents, if is_remainder { from } else { time }, time);
         contents
     }
@@ -56,7 +57,7 @@ fn step(scene: &Scene, bottles: &[(usize, &Vessel)], contents: &mut [Contents], 
         if object.jumps_within(from, to) {
             contents[index].teleport();
         }
-        let Some(liquid) = object.liquid(to) else { continue };
+        let Some(liquid) = object.material_effect(to) else { continue };
         contents[index].step(vessel, &liquid, object.transform(to), gravity, (to - from) as f32);
     }
     for &(source, _) in bottles {

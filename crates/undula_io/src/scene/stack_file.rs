@@ -22,13 +22,7 @@ pub struct StackFile {
 impl StackFile {
     /// `path` is for messages and for the files that it names; `own` are effects that are not built in.
     pub fn parse(text: &str, path: &Path, own: &[&'static EffectInfo]) -> Result<Self, Error> {
-        let source = Source {
-            label: path.display().to_string(),
-            path,
-            text,
-            files: Default::default(),
-            library: Default::default(),
-        };
+        let source = Source::file(text, path, Default::default());
         let value = source.parse()?;
         let tables = Item { source: &source, key: "", value: &value }.table(&["effect"])?.tables("effect", "effect")?;
         // Any text may be the name of something in the game.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use glam::Vec3;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
-use undula::param::{Rgba, nearest_name};
+use undula::param::Rgba;
 
 use super::track::{Blend, Track};
 use crate::Error;
@@ -27,6 +27,10 @@ pub(super) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
+    pub(super) fn file(text: &'a str, path: &'a Path, library: super::Library) -> Self {
+        Source { label: path.display().to_string(), path, text, files: RefCell::default(), library }
+    }
+
     pub(super) fn parse(&self) -> Result<Spanned<DeValue<'a>>, Error> {
         let table = DeTable::parse(self.text).map_err(|error| self.syntax_error(&error))?;
         Ok(Spanned::new(table.span(), DeValue::Table(table.into_inner())))
@@ -59,6 +63,14 @@ pub(super) struct Item<'a> {
     pub(super) source: &'a Source<'a>,
     pub(super) key: &'a str,
     pub(super) value: &'a Spanned<DeValue<'a>>,
+}
+
+/// The name that `typed` was most likely meant to be, and whether it is near enough to be a slip.
+fn nearest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<(&'a str, bool)> {
+    let typed = typed.to_lowercase();
+    let likeness =
+        |name: &str| strsim::normalized_damerau_levenshtein(&typed, name) + strsim::jaro_winkler(&typed, name);
+    names.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).map(|name| (name, likeness(name) > 1.55))
 }
 
 /// The words for a name that is not among `names`.

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use undula::param::Rgba;
 
+use super::schema::{CAMERA, LIGHT, names_of};
 use super::syntax::Item;
 use super::track::Track;
 use crate::Error;
@@ -81,9 +82,7 @@ impl View {
             |item: Item| item.as_flag().map_or_else(|| item.color().map(Some), |shown| Ok(shown.then(default_ground)));
         view.ground = file.read("ground", ground)?.flatten();
         view.ground_height = file.read("ground_height", |item| item.number_in(f32::NEG_INFINITY..=f32::INFINITY))?;
-        if let Some(camera) = file
-            .read("camera", |item| item.table(&["position", "target", "fov", "ortho_height", "bloom", "tonemapping"]))?
-        {
+        if let Some(camera) = file.read("camera", |item| item.table(&names_of(CAMERA)))? {
             view.position = camera.keyed("position", Item::vector)?;
             view.target = camera.keyed("target", Item::vector)?;
             view.fov = camera.keyed("fov", |item| item.number_in(0.1..=179.0))?.unwrap_or(view.fov);
@@ -94,9 +93,7 @@ impl View {
                 return Err(camera.error("the camera's `position` and `target` must differ"));
             }
         }
-        if let Some(light) =
-            file.read("light", |item| item.table(&["direction", "color", "sun", "ambient", "shadows"]))?
-        {
+        if let Some(light) = file.read("light", |item| item.table(&names_of(LIGHT)))? {
             let level = |item: Item| item.number_in(0.0..=f32::INFINITY);
             let direction = |item: Item| {
                 item.vector()?.try_normalize().ok_or_else(|| item.must_be("three numbers that are not all zero"))

@@ -1,4 +1,4 @@
-//! For each founding effect: how its material is recognised, and how its properties become parameters.
+//! For each effect that can be imported: how its material is recognised, and how its properties become parameters.
 
 use glam::Vec3;
 use toml_edit::Array;

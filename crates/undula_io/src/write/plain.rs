@@ -28,7 +28,11 @@ fn varies_by_face<T: PartialEq>(part: &BakedPart, list: &[T]) -> bool {
 /// A PLY that went in comes out with the same vertices in the same order.
 pub(super) fn ply(mut parts: Vec<BakedPart>, out: &mut impl Write) -> Result<()> {
     let face_uvs = parts.iter().any(|part| varies_by_face(part, &part.mesh.uvs));
-    let face_colors = parts.iter().any(|part| varies_by_face(part, &part.mesh.colors));
+    let is_flat = |BakedPart { mesh, .. }: &BakedPart| {
+        let colors = |triangle: &[u32; 3]| triangle.map(|vertex| mesh.colors.get(vertex as usize));
+        mesh.triangles.iter().map(colors).all(|[a, b, c]| a == b && b == c)
+    };
+    let face_colors = parts.iter().any(|part| varies_by_face(part, &part.mesh.colors)) && parts.iter().all(is_flat);
     let has_uvs = !face_uvs && parts.iter().any(|part| !part.mesh.uvs.is_empty());
     let has_colors = !face_colors && parts.iter().any(|part| !part.mesh.colors.is_empty());
     let split: Vec<_> = parts.iter().map(|part| (face_uvs || face_colors).then(|| part.mesh.clone())).collect();

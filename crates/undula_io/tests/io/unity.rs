@@ -49,7 +49,7 @@ fn imported(folder: &Folder, text: &str, effect: Option<&str>) -> Result<Importe
 }
 
 #[test]
-fn each_founding_effect_carries_its_values_over() {
+fn each_importable_effect_carries_its_values_over() {
     type Case = (&'static [(&'static str, &'static str)], &'static str);
     let cases: [Case; 10] = [
         (&[("_MainTint", ORANGE)], "type = 'vertex_color'\ntint = '#ff800000'"),

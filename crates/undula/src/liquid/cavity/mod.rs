@@ -5,6 +5,8 @@ mod flood;
 mod grid;
 
 use glam::Vec3;
+use optimesh::simplifier::{SimplifyTarget, VertexData, simplify};
+use optimesh::vfetchoptimizer::optimize_vertex_fetch;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -118,16 +120,19 @@ fn is_one_clean_shell(mesh: &Mesh) -> bool {
 /// No more triangles than the model has, as far as the shape allows, so that liquid costs no more to draw than its vessel.
 fn simplified(mesh: &Mesh, triangles: usize) -> Mesh {
     const LARGEST_ERROR: f32 = 2e-3;
-    let vertices = meshopt::VertexDataAdapter::new(bytemuck::cast_slice(&mesh.positions), size_of::<Vec3>(), 0)
-        .expect("positions are whole");
-    let mut indices = meshopt::simplify(
-        mesh.triangles.as_flattened(),
-        &vertices,
-        3 * triangles,
-        LARGEST_ERROR,
-        meshopt::SimplifyOptions::None,
-        None,
+    let (all, stride) = (mesh.triangles.as_flattened(), size_of::<Vec3>());
+    let vertices = VertexData { positions: bytemuck::cast_slice(&mesh.positions), count: mesh.positions.len(), stride };
+    let target =
+        SimplifyTarget { target_index_count: all.len().min(3 * triangles), target_error: LARGEST_ERROR, options: 0 };
+    let (mut indices, mut positions) = (all.to_vec(), mesh.positions.clone());
+    let (count, _) = simplify(&mut indices, all, &vertices, &target);
+    indices.truncate(count);
+    let count = optimize_vertex_fetch(
+        bytemuck::cast_slice_mut(&mut positions),
+        &mut indices,
+        bytemuck::cast_slice(&mesh.positions),
+        stride,
     );
-    let positions = meshopt::optimize_vertex_fetch(&mut indices, &mesh.positions);
+    positions.truncate(count);
     Mesh { positions, triangles: indices.as_chunks().0.to_vec(), ..Mesh::default() }
 }

@@ -83,6 +83,5 @@ fn cell<R>(ui: &mut Ui, width: f32, contents: impl FnOnce(&mut Ui) -> R) {
 }
 
 fn tip(param: &ParamInfo) -> String {
-    let unit = if param.unit.is_empty() { String::new() } else { format!(", in {}", param.unit) };
-    format!("{}\n{}: {}{unit}", param.doc, param.name, format!("{} {}", param.kind, param.limits()).trim_end())
+    format!("{}\n{}: {}", param.doc, param.name, param.takes())
 }

@@ -1,5 +1,6 @@
 //! The picture in the middle: the scene on a stage, and the hand that turns the view and holds objects.
 
+mod captions;
 mod gizmos;
 mod hand;
 mod lens;
@@ -10,20 +11,16 @@ use std::sync::Arc;
 use anyhow::Result;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureFormat};
-use bevy_egui::egui::{self, Align2, Color32, Sense, Ui};
+use bevy_egui::egui::{self, Color32, Sense, Ui};
 use bevy_egui::{EguiTextureHandle, EguiUserTextures};
 use undula_io::Scene;
 
 pub(super) use views::Shading;
 
+use super::Session;
 use super::marks::Marked;
-use super::session::Notice;
-use super::{Session, theme};
 use crate::stage::{Eye, Set};
 use lens::Lens;
-
-/// How long a notice that is no error stays, in seconds, for each of its lines.
-const NOTICE_SECONDS: f32 = 6.0;
 
 pub(super) struct Viewport {
     pub(super) shading: Shading,
@@ -55,7 +52,14 @@ struct Staged {
 /// Whether the entities of one scene can show the other.
 fn is_same_set(a: &Scene, b: &Scene) -> bool {
     let look = |scene: &Scene| {
-        (scene.view.ground, scene.view.ground_height, scene.view.bloom, scene.view.tonemapping, scene.objects.len())
+        (
+            scene.view.ground,
+            scene.view.position.is_none(),
+            scene.view.ground_height,
+            scene.view.bloom,
+            scene.view.tonemapping,
+            scene.objects.len(),
+        )
     };
     look(a) == look(b)
         && a.objects.iter().zip(&b.objects).all(|(a, b)| {
@@ -169,7 +173,7 @@ impl Viewport {
         self.size = (Vec2::new(rect.width(), rect.height()) * ui.ctx().pixels_per_point())
             .round()
             .as_uvec2()
-            .clamp(UVec2::ONE, UVec2::splat(8192));
+            .clamp(UVec2::ONE, UVec2::splat(crate::commands::MAX_SIDE));
         ui.painter().image(
             self.texture,
             rect,
@@ -192,46 +196,6 @@ impl Viewport {
                 gizmos::show(ui, session, &lens);
             }
         }
-        self.captions(ui, session, rect);
-    }
-
-    fn captions(&self, ui: &Ui, session: &mut Session, rect: egui::Rect) {
-        let caption = |corner: Align2, text: String, color: Color32, is_clickable: bool| {
-            let area = egui::Area::new(egui::Id::new(corner))
-                .order(egui::Order::Middle)
-                .pivot(corner)
-                .fixed_pos(corner.pos_in_rect(&rect.shrink(10.0)));
-            let label =
-                egui::Label::new(egui::RichText::new(text).size(if is_clickable { 13.0 } else { 11.0 }).color(color));
-            let shown = area.interactable(is_clickable).fade_in(false).show(ui.ctx(), |ui| {
-                ui.set_max_width(rect.width() - 40.0);
-                theme::overlay().show(ui, |ui| ui.add(label.wrap()));
-            });
-            shown.response.clicked()
-        };
-        let triangles: usize = session.scene().objects.iter().map(|object| object.model.triangle_count()).sum();
-        let mode = if session.is_live { "  ·  following your hand; scrub to go back" } else { "" };
-        caption(
-            Align2::LEFT_TOP,
-            format!("{:.1} ms  ·  {triangles} triangles{mode}", self.frame_time * 1e3),
-            theme::FAINT,
-            false,
-        );
-        let is_current = |notice: &&Notice| {
-            notice.is_error
-                || notice.since.elapsed().as_secs_f32() < NOTICE_SECONDS * notice.text.lines().count() as f32
-        };
-        match session.notice.as_ref().filter(is_current) {
-            Some(notice) => {
-                let color = if notice.is_error { theme::DANGER } else { Color32::WHITE };
-                if caption(Align2::CENTER_BOTTOM, notice.text.clone(), color, true) {
-                    session.notice = None;
-                }
-            }
-            None => {
-                let hint = "Drop a model here  ·  Drag to orbit, right-drag to pan, scroll to zoom  ·  Drag a bottle or a ball; Shift tips it";
-                caption(Align2::LEFT_BOTTOM, hint.to_owned(), theme::TEXT, false);
-            }
-        }
+        captions::show(ui, session, rect, self.frame_time);
     }
 }

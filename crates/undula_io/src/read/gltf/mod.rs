@@ -55,7 +55,10 @@ pub(super) fn read(file: Opened, path: &Path, notes: &mut Notes) -> Result<Model
         let skin = source.skin.map(|skin| skins[&skin.value()]).map(|skin| (skin, &model.skins[skin]));
         let holders = document.instances(source, place)?.map_or(place..place + 1, |instances| {
             let first = model.nodes.len();
-            model.nodes.extend(instances);
+            let weights = model.nodes[place].weights.clone();
+            model.nodes.extend(
+                instances.into_iter().map(|instance| crate::model::Node { weights: weights.clone(), ..instance }),
+            );
             first..model.nodes.len()
         });
         triangles += holders.len() * parts.iter().map(|part| part.mesh.triangles.len()).sum::<usize>();

@@ -1,0 +1,133 @@
+//! What the plugin costs besides drawing. Prints `name peer undula unit` lines.
+
+use std::alloc::System;
+use std::hint::black_box;
+use std::time::Instant;
+
+use bevy::camera::RenderTarget;
+use bevy::ecs::system::SystemState;
+use bevy::log::LogPlugin;
+use bevy::prelude::*;
+use bevy::winit::WinitPlugin;
+use bevy_undula::headless::{Headless, HeadlessError};
+use bevy_undula::meshes::to_bevy;
+use bevy_undula::prelude::*;
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+use undula::mesh::Mesh as Shape;
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+const COUNT: usize = 10_000;
+
+fn milliseconds<T>(work: impl FnOnce() -> T) -> f64 {
+    let start = Instant::now();
+    black_box(work());
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+fn median(mut numbers: Vec<f64>) -> f64 {
+    numbers.sort_by(f64::total_cmp);
+    numbers[numbers.len() / 2]
+}
+
+fn megabytes_held() -> f64 {
+    let stats = ALLOCATOR.stats();
+    (stats.bytes_allocated as f64 - stats.bytes_deallocated as f64) / 1e6
+}
+
+/// An app as a game has it, with one tiny object whose pipelines are ready.
+fn start(effects: Option<Effects>) -> Result<(Headless, Entity), HeadlessError> {
+    let mut app = Headless::compiling_in_background(
+        DefaultPlugins.build().disable::<WinitPlugin>().disable::<LogPlugin>(),
+        |_| {},
+    )?;
+    let target = app.add_target(UVec2::splat(64))?;
+    let world = app.world_mut();
+    world.spawn((Camera3d::default(), RenderTarget::from(target), Transform::from_xyz(0.0, 30.0, 300.0)));
+    world.spawn(DirectionalLight { shadow_maps_enabled: true, ..default() });
+    let dress = (
+        Mesh3d(world.add_asset(to_bevy(&Shape::plane(1)))),
+        MeshMaterial3d::<StandardMaterial>(world.add_asset(Color::WHITE)),
+    );
+    let first = world.spawn(dress).id();
+    effects.into_iter().for_each(|effects| _ = world.entity_mut(first).insert(effects));
+    app.draw(0.0)?;
+    Ok((app, first))
+}
+
+/// Spawning many objects in one frame, their memory, and the main world's frame once they are idle.
+fn crowd() -> Result<(), HeadlessError> {
+    let mut apps = Vec::new();
+    let (mut spawning, mut memory) = ([0.0; 2], [0.0; 2]);
+    for (side, effects) in [None, Some(Effects::new().with(Twist::default()))].into_iter().enumerate() {
+        let (mut app, first) = start(effects.clone())?;
+        let source = app.world().entity(first);
+        let material =
+            source.get::<bevy_undula::EffectSource>().map(|source| MeshMaterial3d(source.material().clone()));
+        let dress = (
+            source.get::<Mesh3d>().cloned().unwrap_or_default(),
+            material.or(source.get().cloned()).unwrap_or_default(),
+        );
+        let (before, copies) = (megabytes_held(), std::iter::repeat_n(dress, COUNT));
+        spawning[side] = milliseconds(|| {
+            match &effects {
+                Some(effects) => drop(app.world_mut().spawn_batch(copies.map(|dress| (dress, effects.clone())))),
+                None => drop(app.world_mut().spawn_batch(copies)),
+            }
+            app.step(0.01)
+        });
+        (0..4).try_for_each(|_| app.step(0.01))?;
+        memory[side] = megabytes_held() - before;
+        apps.push(app);
+    }
+    println!("spawn_{COUNT} {:.1} {:.1} ms", spawning[0], spawning[1]);
+    println!("memory_{COUNT} {:.1} {:.1} MB", memory[0], memory[1]);
+    let (mut times, mut allocations) = (<[Vec<f64>; 2]>::default(), <[Vec<f64>; 2]>::default());
+    for side in (0..2000).map(|frame| frame / 10 % 2) {
+        let before = ALLOCATOR.stats().allocations;
+        let time = milliseconds(|| apps[side].main_mut().update());
+        let allocated = ALLOCATOR.stats().allocations - before;
+        times[side].push(time);
+        allocations[side].push(allocated as f64);
+    }
+    let ([plain, idle], [few, many]) = (times.map(median), allocations.map(median));
+    println!("idle_{COUNT} {plain:.3} {idle:.3} ms\nidle_{COUNT}_allocations {few} {many} calls");
+    Ok(())
+}
+
+/// The longest frame while a stack of a new shape comes in, against the usual frame.
+fn hitch() -> Result<(), HeadlessError> {
+    let (mut app, object) = start(Some(Effects::new().with(Wave::default())))?;
+    let frames = |app: &mut Headless| (0..300).map(|_| milliseconds(|| app.step(0.01))).collect::<Vec<_>>();
+    let usual = median(frames(&mut app));
+    app.world_mut()
+        .entity_mut(object)
+        .insert(Effects::new().with(Wave::default()).with(Noise::default()).with(Twist::default()));
+    println!("new_shape {usual:.1} {:.1} ms", frames(&mut app).into_iter().fold(0.0, f64::max));
+    Ok(())
+}
+
+/// The height of a sea of four waves, against `bevy_water`'s.
+fn heights() -> Result<(), Box<dyn std::error::Error>> {
+    let (mut app, sea) = start(None)?;
+    let mesh = Mesh3d(app.world_mut().add_asset(to_bevy(&Shape::plane(256))));
+    app.world_mut().entity_mut(sea).insert((mesh, Effects::new().with(Gerstner::default())));
+    let shape = SystemState::<Surfaces>::new(app.world_mut()).get(app.world())?.get(sea)?;
+    let mut random = fastrand::Rng::with_seed(1);
+    let points: Vec<Vec3> = (0..20_000).map(|_| Vec3::new(random.f32() - 0.5, 0.0, random.f32() - 0.5) * 0.8).collect();
+    let each = |ask: &dyn Fn(Vec3) -> f32| {
+        let round =
+            |_| milliseconds(|| points.iter().map(|&point| ask(point)).sum::<f32>()) * 1e6 / points.len() as f64;
+        median((0..7).map(round).collect())
+    };
+    let peer = each(&|point| bevy_water::get_wave_height(0.3, 0.0, 1.0, Vec2::X, point * 12.0));
+    println!("water_height {peer:.0} {:.0} ns", each(&|point| shape.height_at(point).unwrap_or_default()));
+    Ok(())
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    crowd()?;
+    hitch()?;
+    heights()
+}
