@@ -56,7 +56,7 @@ fn start(effects: Option<Effects>) -> Result<(Headless, Entity), HeadlessError> 
     Ok((app, first))
 }
 
-/// Spawning many objects in one frame, their memory, and the main world's frame once they are idle.
+/// Spawning many objects in one frame, their memory, and the main world's frame with them.
 fn crowd() -> Result<(), HeadlessError> {
     let mut apps = Vec::new();
     let (mut spawning, mut memory) = ([0.0; 2], [0.0; 2]);
@@ -83,6 +83,25 @@ fn crowd() -> Result<(), HeadlessError> {
     }
     println!("spawn_{COUNT} {:.1} {:.1} ms", spawning[0], spawning[1]);
     println!("memory_{COUNT} {:.1} {:.1} MB", memory[0], memory[1]);
+    main_worlds("idle", &mut apps);
+    let world = apps[1].world_mut();
+    world
+        .query::<&mut Effects>()
+        .iter_mut(world)
+        .for_each(|mut effects| *effects = Effects::new().with(Wave::default()));
+    apps[1].draw(0.01)?;
+    apps[1].step(0.01)?;
+    main_worlds("waving", &mut apps);
+    apps[1].add_systems(Update, |mut objects: Query<&mut Effects>| {
+        objects
+            .iter_mut()
+            .for_each(|mut effects| effects.get_mut::<Wave>().into_iter().for_each(|wave| wave.speed += 1e-3));
+    });
+    main_worlds("edited", &mut apps);
+    Ok(())
+}
+
+fn main_worlds(name: &str, apps: &mut [Headless]) {
     let (mut times, mut allocations) = (<[Vec<f64>; 2]>::default(), <[Vec<f64>; 2]>::default());
     for side in (0..2000).map(|frame| frame / 10 % 2) {
         let before = ALLOCATOR.stats().allocations;
@@ -91,9 +110,8 @@ fn crowd() -> Result<(), HeadlessError> {
         times[side].push(time);
         allocations[side].push(allocated as f64);
     }
-    let ([plain, idle], [few, many]) = (times.map(median), allocations.map(median));
-    println!("idle_{COUNT} {plain:.3} {idle:.3} ms\nidle_{COUNT}_allocations {few} {many} calls");
-    Ok(())
+    let ([plain, own], [few, many]) = (times.map(median), allocations.map(median));
+    println!("{name}_{COUNT} {plain:.3} {own:.3} ms\n{name}_{COUNT}_allocations {few} {many} calls");
 }
 
 /// The longest frame while a stack of a new shape comes in, against the usual frame.

@@ -28,6 +28,14 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 const ROUND: u64 = 500;
 const MOST_OBJECTS: usize = 12;
 
+#[derive(Clone, Copy, Debug)]
+struct Remains {
+    /// Entities, meshes, images and materials.
+    assets: [usize; 4],
+    pipelines: usize,
+    megabytes: f64,
+}
+
 struct Play {
     app: Headless,
     target: Handle<Image>,
@@ -179,8 +187,8 @@ impl Play {
         );
     }
 
-    /// Plays a round and empties the world. Returns what is left, then the pipelines and the megabytes.
-    fn round(&mut self, seed: u64) -> ([usize; 4], usize, f64) {
+    /// Plays a round and empties the world.
+    fn round(&mut self, seed: u64) -> Remains {
         self.random.seed(seed);
         for _ in 0..ROUND {
             (0..2).for_each(|_| self.act());
@@ -190,7 +198,7 @@ impl Play {
         (0..20).for_each(|_| self.frame());
         let world = self.app.world_mut();
         let placed = world.query::<&GlobalTransform>().iter(world).count();
-        let left = [
+        let assets = [
             placed,
             world.resource::<Assets<Mesh>>().len(),
             world.resource::<Assets<Image>>().len(),
@@ -199,10 +207,9 @@ impl Play {
         let (pipelines, heap) =
             (self.app.sub_app(RenderApp).world().resource::<PipelineCache>().pipelines().count(), ALLOCATOR.stats());
         let megabytes = (heap.bytes_allocated - heap.bytes_deallocated) as f64 / 1e6;
-        println!(
-            "seed {seed}: {left:?} entities, meshes, images and materials; {pipelines} pipelines; {megabytes:.1} MB"
-        );
-        (left, pipelines, megabytes)
+        let remains = Remains { assets, pipelines, megabytes };
+        println!("seed {seed}: {remains:?}");
+        remains
     }
 }
 
@@ -210,11 +217,11 @@ impl Play {
 fn random_play_breaks_nothing_and_leaves_nothing() {
     let frames: u64 = std::env::var("UNDULA_SOAK_FRAMES").map_or(3000, |frames| frames.parse().unwrap());
     let mut play = Play::new();
-    let rounds: Vec<_> = (0..frames.div_ceil(ROUND).max(2)).map(|seed| play.round(seed)).collect();
-    let (middle, last) = (rounds[(rounds.len() - 1) / 2], rounds[rounds.len() - 1]);
-    // The streams' one material stays once it has been made.
-    assert!(last.0[..3] == middle.0[..3] && last.0[3] <= middle.0[3] + 1);
-    // A kind of draw that is new costs pipelines, and their memory; there are only so many kinds.
-    let new_pipelines = last.1 - middle.1;
-    assert!(new_pipelines < 40 && last.2 - middle.2 < 3.0 + 2.0 * new_pipelines as f64);
+    // Bevy keeps each kind of draw and each set of components that it has met, which new play adds to. So the second
+    // half repeats the first, and what grows then is a leak.
+    let seeds = 0..frames.div_ceil(2 * ROUND);
+    let [first, again] = [(); 2].map(|()| seeds.clone().map(|seed| play.round(seed)).last().unwrap());
+    assert_eq!(again.assets, first.assets);
+    // Background work ends a frame sooner or later, so the halves differ a little.
+    assert!(again.pipelines <= first.pipelines + 4 && again.megabytes < first.megabytes * 1.01);
 }

@@ -57,13 +57,17 @@ impl Bounds {
         (0..3).map(|axis| transform.matrix3.col(axis).length() * self.extent()[axis]).fold(0.0, f32::max)
     }
 
-    /// The `cells`³ equal boxes that fill it.
-    pub fn split(self, cells: u32) -> impl Iterator<Item = Bounds> {
-        let step = self.extent() / cells as f32;
-        (0..cells.pow(3)).map(move |i| {
-            let min = self.min + step * glam::UVec3::new(i % cells, i / cells % cells, i / cells / cells).as_vec3();
-            Bounds { min, max: min + step }
-        })
+    /// Sorts points that lie inside into `cells`³ equal cells, and gives the box around those of each.
+    pub fn cells_around(self, cells: u32, points: impl IntoIterator<Item = Vec3>) -> Vec<Bounds> {
+        let mut boxes = vec![None; cells.pow(3) as usize];
+        let cells_per_unit = cells as f32 / self.extent();
+        for point in points {
+            let cell = ((point - self.min) * cells_per_unit).as_uvec3().min(glam::UVec3::splat(cells - 1));
+            let Bounds { min, max } = boxes[((cell.z * cells + cell.y) * cells + cell.x) as usize]
+                .get_or_insert(Bounds { min: point, max: point });
+            (*min, *max) = (min.min(point), max.max(point));
+        }
+        boxes.into_iter().flatten().collect()
     }
 
     /// Its eight corners.

@@ -152,9 +152,12 @@ impl Instance {
 
     /// Fills in the rows that the WGSL reads: [`Wgsl::rows`](crate::Wgsl::rows) of them.
     pub fn write_rows(&self, rows: &mut [[f32; 4]]) {
-        for (number, &slot) in rows.as_flattened_mut().iter_mut().zip(&self.program.uploaded) {
-            *number = self.values[slot];
-        }
+        rows.as_flattened_mut().iter_mut().zip(self.row_numbers()).for_each(|(number, value)| *number = value);
+    }
+
+    /// The numbers in those rows, without the padding at their end.
+    pub fn row_numbers(&self) -> impl Iterator<Item = f32> {
+        self.program.uploaded.iter().map(|&slot| self.values[slot])
     }
 
     /// How far vertices that rest inside `rest`, in the object's space, can move. It does not depend on the clock.
@@ -162,10 +165,9 @@ impl Instance {
         self.reach_in(Scope::Coarse, rest)
     }
 
-    /// A world box for the same vertices, which is tighter than their reach gives but takes some hundred times as long.
+    /// A world box for the same vertices. It is tighter than their reach gives, the more so the smaller `rest` is.
     pub fn snug_bounds(&self, rest: Bounds) -> Bounds {
-        let reached = |cell| self.reach_in(Scope::Fine, cell).world_bounds(cell, self.placement.world_from_object);
-        Bounds::of_all(rest.split(8).map(reached))
+        self.reach_in(Scope::Fine, rest).world_bounds(rest, self.placement.world_from_object)
     }
 
     pub(crate) fn reach_in(&self, scope: Scope, rest: Bounds) -> Reach {

@@ -380,3 +380,18 @@ fn killing_a_render_or_a_bake_at_any_moment_leaves_the_old_file_or_the_whole_new
         assert!(cut_short > 0, "{line}");
     }
 }
+
+#[test]
+fn a_deformed_model_fills_the_picture_and_stays_inside_it() {
+    let desk = Desk::with_scene("[[object]]\nshape = 'torus'\nrotation = [60, 0, 0]\ncolor = '#ff0000'");
+    for effect in ["twist:angle=270", "bend", "noise"] {
+        desk.run(&format!("render scene.toml -e {effect} --time 0 -o a.png --size 64x64"));
+        let picture = desk.picture("a.png");
+        let red = picture.enumerate_pixels().filter(|(.., pixel)| pixel[0] > pixel[2].saturating_add(40));
+        let seen = undula::Bounds::around(red.map(|(x, y, _)| [x as f32, y as f32, 0.0].into()));
+        assert!(
+            seen.size() > 32.0 && seen.min.x.min(seen.min.y) > 2.0 && seen.max.max_element() < 61.0,
+            "{effect}: {seen:?}"
+        );
+    }
+}

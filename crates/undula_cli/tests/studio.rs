@@ -193,7 +193,7 @@ fn a_model_is_opened_tuned_saved_exported_and_reopened() {
     window.click("add");
     window.frames(3);
     window.screenshot("add");
-    ["type twi", "key Return"].iter().for_each(|words| window.input(words));
+    ["type twi", "key Return", "key f"].iter().for_each(|words| window.input(words));
     let usual = window.still("usual");
 
     let shaders = window.state()["shaders"].clone();
@@ -227,6 +227,7 @@ fn a_model_is_opened_tuned_saved_exported_and_reopened() {
     assert!(window.studio.0.wait().unwrap().success());
 
     let window = Window::open(folder, Some("knot.toml"), 1);
+    window.input("key f");
     let reopened = window.still("reopened");
     assert!(difference(&dragged, &reopened) < difference(&usual, &reopened) / 2.0);
     let good = saved();

@@ -12,7 +12,7 @@ use bevy::prelude::*;
 use undula::{Blending, Bounds, Instance, Placement};
 
 use super::bounds::Poses;
-use super::rig::{EffectSource, Part, Rig, Upload, release, structure};
+use super::rig::{EffectSource, Follows, Part, Rig, Upload, release, structure};
 use super::stale::Stale;
 use super::{Effects, Programs};
 use crate::hierarchy::{InVessel, Ownership};
@@ -99,11 +99,12 @@ pub(super) fn bind(
             }
         }
         rig.parts = planned.into_iter().map(|planned| binder.dress(planned)).collect();
-        if effects.is_some() {
-            binder.commands.entity(root).insert(rig);
-        } else {
-            binder.commands.entity(root).remove::<Rig>();
-        }
+        let mut root = binder.commands.entity(root);
+        match effects.map(|effects| effects.survey().follows) {
+            Some(true) => root.insert((rig, Follows)),
+            Some(false) => root.insert(rig).remove::<Follows>(),
+            None => root.remove::<(Rig, Follows)>(),
+        };
     }
 }
 
@@ -140,13 +141,17 @@ impl Binder<'_, '_> {
         }
         let mut is_ready = true;
         for (part, mesh, material) in &planned {
-            let kind = rustc_hash::FxBuildHasher.hash_one((self.materials.kind(material), part.facts.layout));
+            let kind = rustc_hash::FxBuildHasher.hash_one((
+                self.materials.kind(material),
+                part.facts.layout,
+                self.meshes.get(mesh).and_then(|mesh| Some(mesh.try_attributes().ok()?.count())),
+            ));
             is_ready &= self.rehearsals.is_ready(part.entity, kind, mesh, material);
         }
         if !is_ready {
             return Err(Blocked::Loading);
         }
-        (rig.structure, rig.follows_movers, rig.dirty) = (Some(structure(effects)), survey.follows, true);
+        (rig.structure, rig.dirty) = (Some(structure(effects)), true);
         Ok(planned)
     }
 
@@ -246,6 +251,17 @@ impl Binder<'_, '_> {
         let dress = (source, Mesh3d(mesh), MeshMaterial3d(material), slot.tag());
         self.commands.entity(entity).remove::<MeshMaterial3d<StandardMaterial>>().insert(dress);
         let placement = Placement { object_from_mesh, ..default() };
-        Part { entity, instance, placement, facts, is_skinned, rest, new_bounds: None, slot, upload: Upload::First }
+        Part {
+            entity,
+            instance,
+            placement,
+            facts,
+            is_skinned,
+            rest,
+            culling_box: None,
+            new_bounds: None,
+            slot,
+            upload: Upload::First,
+        }
     }
 }

@@ -121,9 +121,17 @@ pub(super) fn adopt_foreign(mut boxes: Query<(Entity, &Aabb, &mut EffectSource),
         source.rest_aabb = Some(aabb);
         if let Ok(mut rig) = rigs.get_mut(source.root) {
             rig.dirty = true;
-            rig.parts.iter_mut().filter(|part| part.entity == entity).for_each(|part| part.rest = from_aabb(aabb));
+            rig.parts
+                .iter_mut()
+                .filter(|part| part.entity == entity)
+                .for_each(|part| (part.rest, part.culling_box) = (from_aabb(aabb), None));
         }
     }
+}
+
+/// Whether `present` holds `wanted`, and not much more.
+pub(super) fn fits(present: Bounds, wanted: Bounds) -> bool {
+    present.contains(wanted) && wanted.grown(4.0 * SLACK * wanted.size()).contains(present)
 }
 
 #[derive(SystemParam)]
@@ -133,25 +141,25 @@ pub(super) struct Boxes<'w, 's> {
 }
 
 impl Boxes<'_, '_> {
-    /// Makes the entity's box hold `wanted`; with `None`, stops culling it.
-    pub(super) fn write(&mut self, entity: Entity, wanted: Option<Bounds>) {
-        let Ok((mut aabb, mut source, is_unculled)) = self.boxes.get_mut(entity) else { return };
+    /// Makes the entity's box hold `wanted`; with `None`, stops culling it. Returns the box.
+    pub(super) fn write(&mut self, entity: Entity, wanted: Option<Bounds>) -> Option<Bounds> {
+        let (mut aabb, mut source, is_unculled) = self.boxes.get_mut(entity).ok()?;
         if wanted.is_none() && !is_unculled {
             source.stopped_culling = true;
             self.commands.entity(entity).try_insert(NoFrustumCulling);
         }
-        let Some(mut wanted) = wanted else { return };
+        let mut wanted = wanted?;
         if std::mem::take(&mut source.stopped_culling) {
             self.commands.entity(entity).try_remove::<NoFrustumCulling>();
         }
         if source.written_aabb == Some(*aabb) {
-            let (present, slack) = (from_aabb(*aabb), wanted.size() * SLACK);
-            if present.contains(wanted) && wanted.grown(4.0 * slack).contains(present) {
-                return;
+            if fits(from_aabb(*aabb), wanted) {
+                return Some(from_aabb(*aabb));
             }
-            wanted = wanted.grown(slack);
+            wanted = wanted.grown(wanted.size() * SLACK);
         }
         *aabb = Aabb::from_min_max(wanted.min, wanted.max);
         source.written_aabb = Some(*aabb);
+        Some(from_aabb(*aabb))
     }
 }

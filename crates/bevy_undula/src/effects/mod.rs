@@ -31,6 +31,7 @@ pub(crate) fn plugin(app: &mut App) {
         .in_set(UndulaSystems::Update);
     app.init_resource::<stale::Stale>()
         .init_resource::<Programs>()
+        .init_resource::<update::News>()
         .add_systems(PostUpdate, (bind, update).run_if(resource_exists::<Rows>));
 }
 

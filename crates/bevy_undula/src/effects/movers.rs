@@ -8,7 +8,7 @@ use undula::param::Mover;
 use undula::{Bounds, Stack};
 
 use super::Effects;
-use super::rig::{EffectSource, Rig};
+use super::rig::{EffectSource, Follows, Rig};
 use crate::hierarchy::Hierarchy;
 use crate::meshes::{FactsCache, from_aabb};
 use crate::mirror::Panes;
@@ -58,8 +58,8 @@ impl<F: QueryFilter> Movers<'_, '_, F> {
     }
 }
 
-pub(super) fn place(mut roots: Query<(&mut Effects, &mut Rig)>, movers: Movers) {
-    for (mut effects, mut rig) in roots.iter_mut().filter(|(_, rig)| rig.follows_movers) {
+pub(super) fn place(mut roots: Query<(&mut Effects, &mut Rig), With<Follows>>, movers: Movers) {
+    for (mut effects, mut rig) in &mut roots {
         // The user has edited nothing, so their `Changed<Effects>` should stay quiet.
         rig.dirty |= movers.place(effects.bypass_change_detection());
     }

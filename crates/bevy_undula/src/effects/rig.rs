@@ -20,20 +20,24 @@ use crate::render::{EffectMaterial, Slot};
 pub(crate) struct Rig {
     /// The [`structure`] that it was bound for; `None` if binding failed.
     pub(super) structure: Option<u64>,
-    pub(super) parts: Vec<Part>,
+    pub(super) parts: smallvec::SmallVec<[Part; 1]>,
     /// The object at rest, as measured when bound.
     pub(crate) bounds: Option<Bounds>,
     /// What its meshes were prepared with.
     pub(super) fields: Vec<undula::mesh::Field>,
-    pub(super) follows_movers: bool,
     /// Its numbers must be worked out again, though `Effects` has not changed.
     pub(super) dirty: bool,
-    /// Its parts have something to publish.
-    pub(super) has_news: bool,
+    /// Nothing but an edit can change it, or a move if it `reads_transforms`.
+    pub(super) is_idle: bool,
+    pub(super) reads_transforms: bool,
     /// While its numbers are unusable, the last good ones stay on the GPU.
     pub(super) fault: Option<undula::Error>,
     pub(super) reported: Reported,
 }
+
+/// Beside a [`Rig`] whose movers follow entities.
+#[derive(Component)]
+pub(super) struct Follows;
 
 /// One mesh of a [`Rig`].
 pub(super) struct Part {
@@ -44,7 +48,9 @@ pub(super) struct Part {
     pub(super) is_skinned: bool,
     /// Its box without effects, in its own space.
     pub(super) rest: Bounds,
-    /// Its box with them, if that has changed; the inner `None` turns culling off.
+    /// The box that the entity was last given.
+    pub(super) culling_box: Option<Bounds>,
+    /// The box that it needs, if that one will not do; the inner `None` turns culling off.
     pub(super) new_bounds: Option<Option<Bounds>>,
     pub(super) slot: Slot,
     pub(super) upload: Upload,
@@ -55,8 +61,7 @@ pub(super) struct Part {
 pub(super) enum Upload {
     /// There is no last frame, so it equals this one.
     First,
-    Changed,
-    /// Nothing has changed, but the last frame's rows still show the change before.
+    /// It changed in the last frame, so that frame's rows must catch up.
     Settling,
     Nothing,
 }

@@ -19,17 +19,18 @@ pub(super) fn find(
     (mut lost_effects, mut mesh_events): (RemovedComponents<Effects>, MessageReader<AssetEvent<Mesh>>),
     (roots, meshes): (Query<(), With<Effects>>, Query<(&Mesh3d, Has<Source>)>),
     sources: Query<&EffectSource>,
-    mut stale: ResMut<Stale>,
+    (mut stale, mut reshaped): (ResMut<Stale>, Local<bevy::utils::Parallel<Vec<Entity>>>),
     mut commands: Commands,
 ) {
     if roots.is_empty() && lost_effects.is_empty() {
         return;
     }
-    for (root, effects, rig) in &edited {
+    edited.par_iter().for_each(|(root, effects, rig)| {
         if rig.and_then(|rig| rig.structure) != Some(structure(effects)) {
-            stale.insert(root);
+            reshaped.borrow_local_mut().push(root);
         }
-    }
+    });
+    stale.extend(reshaped.drain());
     stale.extend(lost_effects.read());
     for entity in changes.suspects(&ownership) {
         let (mesh, source) = (meshes.get(entity).ok(), sources.get(entity).ok());

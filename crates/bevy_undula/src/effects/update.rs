@@ -1,8 +1,9 @@
-//! Each frame's numbers: worked out on all cores, then written to the rows and the boxes.
+//! Each frame's numbers: worked out and written to the rows on all cores. New boxes and faults are seen to afterwards.
 
 use bevy::prelude::*;
+use bevy::utils::Parallel;
 
-use super::bounds::{Boxes, Poses};
+use super::bounds::{Boxes, Poses, fits};
 use super::rig::{Part, Rig, Upload};
 use super::{EffectClock, Effects};
 use crate::Cause;
@@ -12,12 +13,25 @@ use crate::render::Rows;
 
 type Root = (Entity, Ref<'static, Effects>, Ref<'static, GlobalTransform>, &'static mut EffectClock, &'static mut Rig);
 
-pub(super) fn advance(mut roots: Query<Root>, poses: Poses, hierarchy: Hierarchy, time: Res<Time>) {
+/// The objects that have a new box, fault or shelter in this frame.
+#[derive(Resource, Default)]
+pub(super) struct News(Parallel<Vec<Entity>>);
+
+pub(super) fn advance(
+    mut roots: Query<Root>,
+    (poses, hierarchy): (Poses, Hierarchy),
+    (rows, news): (Res<Rows>, Res<News>),
+    time: Res<Time>,
+) {
     roots.par_iter_mut().for_each(|(root, effects, global, mut clock, rig)| {
         let rig = rig.into_inner();
         let edited = std::mem::take(&mut rig.dirty) || effects.is_changed();
         let (clock, mut step) = clock.bypass_change_detection().step(&time);
-        let has_stepped = step.is_some();
+        if rig.is_idle && !edited && !(rig.reads_transforms && global.is_changed()) {
+            return clock.step(step.unwrap_or(0.0));
+        }
+        let (has_stepped, mut has_news) = (step.is_some(), edited && rig.fault.is_some());
+        rig.is_idle = true;
         for part in &mut rig.parts {
             let is_rigid_part = part.entity != root && !part.is_skinned;
             let part_moved = is_rigid_part && poses.globals.get(part.entity).is_ok_and(|global| global.is_changed());
@@ -32,35 +46,52 @@ pub(super) fn advance(mut roots: Query<Root>, poses: Poses, hierarchy: Hierarchy
                 rig.fault = part.instance.update(&effects, &part.placement).err();
             }
             if rig.fault.is_some() {
-                rig.has_news |= renewed;
+                (has_news, rig.is_idle) = (has_news || renewed, false);
                 continue;
             }
             let ticked = has_stepped && part.instance.program().is_animated();
             if renewed || has_stepped {
                 part.instance.tick(clock, step.take().unwrap_or(0.0));
             }
-            if (renewed || ticked) && part.upload != Upload::First {
-                part.upload = Upload::Changed;
+            write_rows(part, renewed || ticked, &rows);
+            let is_posed = part.is_skinned || !part.facts.morph_reach.is_empty();
+            if renewed || is_posed {
+                let wanted = poses.deformed_bounds(part);
+                let is_held = wanted.zip(part.culling_box).is_some_and(|(wanted, present)| fits(present, wanted));
+                part.new_bounds = (!is_held).then_some(wanted);
+                has_news |= !is_held || part.instance.program().reads_exposure();
             }
-            if renewed || part.is_skinned || !part.facts.morph_reach.is_empty() {
-                part.new_bounds = Some(poses.deformed_bounds(part));
-            }
-            rig.has_news |= part.upload != Upload::Nothing || part.new_bounds.is_some();
+            let program = part.instance.program();
+            rig.reads_transforms = program.reads_transforms();
+            rig.is_idle &= !(is_posed || is_rigid_part || program.is_animated()) && part.upload == Upload::Nothing;
         }
         clock.step(step.unwrap_or(0.0));
+        if has_news {
+            news.0.borrow_local_mut().push(root);
+        }
     });
 }
 
+fn write_rows(part: &mut Part, has_changed: bool, rows: &Rows) {
+    let pushes = match part.upload {
+        Upload::First => 2,
+        upload => u8::from(has_changed || upload == Upload::Settling),
+    };
+    (0..pushes).for_each(|_| rows.push(&part.slot, part.instance.row_numbers()));
+    part.upload = if has_changed && part.upload != Upload::First { Upload::Settling } else { Upload::Nothing };
+}
+
 pub(super) fn publish(
-    mut rigs: Query<(Entity, &mut Rig)>,
-    mut rows: ResMut<Rows>,
+    mut rigs: Query<&mut Rig>,
+    mut news: ResMut<News>,
     mut boxes: Boxes,
     mut reporter: Reporter,
     mut stale: ResMut<super::stale::Stale>,
 ) {
-    for (root, rig) in rigs.iter_mut().filter(|(_, rig)| rig.has_news) {
-        let rig = rig.into_inner();
-        rig.has_news = false;
+    let mut roots: Vec<Entity> = news.0.drain().collect();
+    roots.sort_unstable();
+    for root in roots {
+        let Ok(rig) = rigs.get_mut(root).map(Mut::into_inner) else { continue };
         let first = rig.parts.first().map(|part| &part.instance).filter(|_| rig.fault.is_none());
         if first.is_some_and(|instance| instance.program().reads_exposure() && instance.fields() != rig.fields) {
             stale.insert(root);
@@ -74,25 +105,11 @@ pub(super) fn publish(
             Some(undula::Error::ShapeChanged) => {}
             Some(fault) => reporter.report(root, fault.clone().into(), &mut rig.reported),
             None => rig.parts.iter_mut().for_each(|part| {
-                write_rows(part, &mut rows);
-                part.new_bounds.take().into_iter().for_each(|bounds| boxes.write(part.entity, bounds));
+                part.new_bounds
+                    .take()
+                    .into_iter()
+                    .for_each(|bounds| part.culling_box = boxes.write(part.entity, bounds));
             }),
         }
     }
-}
-
-fn write_rows(part: &mut Part, rows: &mut Rows) {
-    if part.upload == Upload::Nothing {
-        return;
-    }
-    let rows = rows.edit(&part.slot);
-    let (now, before) = rows.split_at_mut(rows.len() / 2);
-    if part.upload == Upload::First {
-        part.instance.write_rows(now);
-    }
-    before.copy_from_slice(now);
-    if part.upload == Upload::Changed {
-        part.instance.write_rows(now);
-    }
-    part.upload = if part.upload == Upload::Changed { Upload::Settling } else { Upload::Nothing };
 }

@@ -94,7 +94,9 @@ fn untint(mesh: &mut Mesh, mut colors: Vec<Vec4>, fields: &[Field]) {
 }
 
 fn attach(mesh: &mut Mesh, surface: &Surface) {
-    for (attribute, plane) in SURFACE_ATTRIBUTES.into_iter().zip(surface.planes()) {
+    // The shader reads zeros for a plane that is left out, as two are on any smooth mesh.
+    let planes = SURFACE_ATTRIBUTES.into_iter().zip(surface.planes());
+    for (attribute, plane) in planes.filter(|(_, plane)| plane.iter().any(|entry| *entry != Vec4::ZERO)) {
         mesh.insert_attribute(attribute, plane.clone());
     }
     if let Some(mut targets) = mesh.morph_targets().cloned() {

@@ -14,7 +14,7 @@ use bevy::render::render_resource::{AsBindGroup, Buffer, RenderPipelineDescripto
 use bevy::shader::ShaderRef;
 use undula::param::Pixels;
 
-use super::effect_shader::{FIRST_SURFACE_LOCATION, MAX_PIXEL_MAPS, shader_handle};
+use super::effect_shader::{FIRST_SURFACE_LOCATION, MAX_PIXEL_MAPS, plane_flag, shader_handle};
 use super::rows::{ReadsRows, follow_buffer};
 use super::{Compiled, Rows};
 use crate::BindSteps;
@@ -115,7 +115,11 @@ impl MaterialExtension for EffectExtension {
             (Mesh::ATTRIBUTE_JOINT_INDEX, defined("SKINNED")),
             (Mesh::ATTRIBUTE_JOINT_WEIGHT, defined("SKINNED")),
         ];
-        let surface = SURFACE_ATTRIBUTES[..usize::from(recipe.planes)].iter().map(|&attribute| (attribute, true));
+        let surface = SURFACE_ATTRIBUTES[..usize::from(recipe.planes)]
+            .iter()
+            .map(|&attribute| (attribute, layout.0.contains(attribute)));
+        let planes: Vec<_> =
+            surface.clone().enumerate().filter(|(_, (_, used))| *used).map(|(i, _)| plane_flag(i).into()).collect();
         let located = (0..).zip(standard.into_iter().chain(surface)).filter(|(_, (_, used))| *used);
         let attributes: Vec<_> =
             located.map(|(location, (attribute, _))| attribute.at_shader_location(location)).collect();
@@ -140,7 +144,7 @@ impl MaterialExtension for EffectExtension {
             ("UNDULA_PREVIOUS_MORPH", has_history && defined("HAS_PREVIOUS_MORPH")),
             ("UNDULA_PREVIOUS_SKIN", has_history && defined("HAS_PREVIOUS_SKIN")),
         ];
-        let flags = super::shader_defs(flags);
+        let flags = super::shader_defs(flags).chain(planes);
 
         descriptor.vertex.buffers = vec![layout.0.get_layout(&attributes)?];
         descriptor.vertex.shader = shader_handle(recipe.shader);

@@ -74,15 +74,23 @@ fn check_limits(wgsl: &Wgsl) -> Result<(), Cause> {
     exceeded.map_or(Ok(()), |(what, needed, limit)| Err(Cause::TooMany { what, needed, limit }))
 }
 
+/// Defined if the mesh has this plane of its surface.
+pub(super) fn plane_flag(plane: usize) -> String {
+    format!("UNDULA_PLANE_{plane}_USED")
+}
+
 fn source(program: &Program, wgsl: &Wgsl) -> String {
     let lines = |count: usize, line: &dyn Fn(usize) -> String| (0..count).map(line).collect::<Vec<_>>().join("\n");
+    let plane_lines = |line: &dyn Fn(usize) -> String| {
+        lines(wgsl.planes, &|i| format!("\n#ifdef {}\n{}\n#endif", plane_flag(i), line(i)))
+    };
     // Bevy's preprocessor rejects names that end in a digit.
     let blanks = [
         (
             "SURFACE_INPUTS",
-            lines(wgsl.planes, &|i| format!("@location({}) plane_{i}_in: vec4<f32>,", FIRST_SURFACE_LOCATION + i)),
+            plane_lines(&|i| format!("@location({}) plane_{i}_in: vec4<f32>,", FIRST_SURFACE_LOCATION + i)),
         ),
-        ("COPY_SURFACE", lines(wgsl.planes, &|i| format!("rest.surface[{i}] = in.plane_{i}_in;"))),
+        ("COPY_SURFACE", plane_lines(&|i| format!("rest.surface[{i}] = in.plane_{i}_in;"))),
         (
             "CARRIED_FIELDS",
             lines(wgsl.carried, &|i| format!("@location({}) carried_{i}_out: vec4<f32>,", FIRST_CARRIED_LOCATION + i)),

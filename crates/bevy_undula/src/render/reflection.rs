@@ -3,8 +3,9 @@
 use bevy::camera::CameraOutputMode;
 use bevy::core_pipeline::core_3d::{main_opaque_pass_3d, main_transparent_pass_3d};
 use bevy::core_pipeline::{Core3d, Core3dSystems};
-use bevy::pbr::main_transmissive_pass_3d;
+use bevy::pbr::{BinUnpackingBindGroups, main_transmissive_pass_3d};
 use bevy::prelude::*;
+use bevy::render::batching::gpu_preprocessing::BinUnpackingBuffers;
 use bevy::render::camera::ExtractedCamera;
 use bevy::render::extract_component::{ExtractComponent, ExtractComponentPlugin};
 use bevy::render::render_resource::{BufferInitDescriptor, BufferUsages};
@@ -27,6 +28,7 @@ pub(super) fn plugin(app: &mut App) {
         .init_resource::<resolve::Pipelines>()
         .add_systems(Render, cut_at_mirror.in_set(RenderSystems::CreateViews))
         .add_systems(Render, prepare.in_set(RenderSystems::PrepareResources))
+        .add_systems(Render, forget_gone_views.in_set(RenderSystems::Cleanup))
         .add_systems(Core3d, look_from_afar.after(Core3dSystems::Prepass).before(Core3dSystems::MainPass))
         .add_systems(Core3d, (erase, finish).in_set(Core3dSystems::MainPass));
 }
@@ -52,6 +54,11 @@ fn cut_at_mirror(mut views: Query<(&mut ExtractedView, &ReflectionPass)>) {
 /// Bevy gives a camera its textures only if it is going to copy them out, which `resolve::finish` does instead.
 fn skip_copy(mut cameras: Query<&mut ExtractedCamera, With<ReflectionPass>>) {
     cameras.iter_mut().for_each(|mut camera| camera.output_mode = CameraOutputMode::Skip);
+}
+
+/// Bevy keeps GPU buffers for every view that it has ever drawn, and reflections come and go all the time.
+fn forget_gone_views(mut groups: If<ResMut<BinUnpackingBindGroups>>, live: If<Res<BinUnpackingBuffers>>) {
+    groups.retain(|view, _| live.view_phase_buffers.contains_key(view));
 }
 
 /// Bevy's shaders take an orthographic camera's direction from its near plane, which here is the mirror. So for

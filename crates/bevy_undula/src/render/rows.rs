@@ -1,6 +1,8 @@
 //! The one storage buffer that holds every object's numbers. An entity's `MeshTag` is its first row.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy::mesh::MeshTag;
@@ -9,6 +11,7 @@ use bevy::prelude::*;
 use bevy::render::render_resource::{Buffer, BufferDescriptor, BufferId, BufferUsages};
 use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bevy::render::{ExtractSchedule, MainWorld, RenderApp};
+use zerocopy::IntoBytes;
 
 use crate::BindSteps;
 
@@ -42,10 +45,11 @@ type FreeLists = Arc<Mutex<HashMap<usize, Vec<usize>>>>;
 /// Exists only in an app that renders.
 #[derive(Resource)]
 pub(crate) struct Rows {
-    rows: Vec<[f32; 4]>,
+    /// The bits of the numbers. They are atomic so that all cores can write their slots at once.
+    rows: Vec<[AtomicU32; 4]>,
     free: FreeLists,
     /// For each page.
-    changed: Vec<bool>,
+    changed: Vec<AtomicBool>,
     buffer: Buffer,
 }
 
@@ -79,8 +83,8 @@ impl Rows {
         let free = lists.entry(count).or_default();
         let start = free.pop().unwrap_or_else(|| {
             let (start, length) = (self.rows.len(), count.next_multiple_of(PAGE));
-            self.rows.resize(start + length, [0.0; 4]);
-            self.changed.resize(self.rows.len() / PAGE, true);
+            self.rows.resize_with(start + length, default);
+            self.changed.resize_with(self.rows.len() / PAGE, || true.into());
             free.extend((1..length / count.max(1)).rev().map(|slot| start + slot * count));
             start
         });
@@ -98,8 +102,24 @@ impl Rows {
     /// The same for a live slot of `count` rows that is known by its tag.
     pub(crate) fn edit_at(&mut self, tag: &MeshTag, count: usize) -> &mut [[f32; 4]] {
         let rows = tag.0 as usize..tag.0 as usize + count;
-        self.changed[rows.start / PAGE..rows.end.div_ceil(PAGE)].fill(true);
-        &mut self.rows[rows]
+        self.note_change(&rows);
+        bytemuck::cast_slice_mut(self.rows[rows].as_mut_bytes())
+    }
+
+    /// Puts `numbers` in the slot's first half, and what was there in its second.
+    pub(crate) fn push(&self, slot: &Slot, numbers: impl Iterator<Item = f32>) {
+        self.note_change(&slot.rows);
+        let (now, before) = self.rows[slot.rows.clone()].as_flattened().split_at(2 * slot.rows.len());
+        for ((now, before), number) in now.iter().zip(before).zip(numbers) {
+            before.store(now.load(Relaxed), Relaxed);
+            now.store(number.to_bits(), Relaxed);
+        }
+    }
+
+    fn note_change(&self, rows: &Range<usize>) {
+        // Reading first keeps cores from fighting over the flags.
+        let pages = self.changed[rows.start / PAGE..rows.end.div_ceil(PAGE)].iter();
+        pages.filter(|page| !page.load(Relaxed)).for_each(|page| page.store(true, Relaxed));
     }
 
     pub(crate) fn buffer(&self) -> &Buffer {
@@ -121,7 +141,7 @@ fn grow(mut rows: ResMut<Rows>, device: Res<RenderDevice>) {
     let count = rows.rows.len();
     if (count * ROW_BYTES) as u64 > rows.buffer.size() {
         rows.buffer = create_buffer(&device, count.next_power_of_two());
-        rows.changed.fill(true);
+        rows.note_change(&(0..count));
     }
 }
 
@@ -143,14 +163,16 @@ pub(super) fn follow_buffer<M: ReadsRows>(
 
 /// Runs while no frame is being recorded, so the write lands just before the frame that it belongs to.
 fn upload(mut main_world: ResMut<MainWorld>, queue: Res<RenderQueue>) {
-    let Some(mut rows) = main_world.get_resource_mut::<Rows>() else { return };
+    let Some(Rows { rows, changed, buffer, .. }) = main_world.get_resource_mut::<Rows>().map(Mut::into_inner) else {
+        return;
+    };
     let mut start = 0;
-    for run in rows.changed.chunk_by(|a, b| a == b) {
+    for run in changed.chunk_by(|a, b| a.load(Relaxed) == b.load(Relaxed)) {
         let end = start + run.len() * PAGE;
-        if run[0] {
-            queue.write_buffer(&rows.buffer, (start * ROW_BYTES) as u64, bytemuck::cast_slice(&rows.rows[start..end]));
+        if run[0].load(Relaxed) {
+            queue.write_buffer(buffer, (start * ROW_BYTES) as u64, rows[start..end].as_mut_bytes());
         }
         start = end;
     }
-    rows.changed.fill(false);
+    changed.fill_with(default);
 }

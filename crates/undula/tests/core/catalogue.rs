@@ -104,7 +104,8 @@ fn bounds_contain_every_vertex_at_every_time() {
             let reach = instance.reach(mesh.bounds());
             let in_world = reach.world_bounds(mesh.bounds(), placement.world_from_object);
             let in_mesh = reach.mesh_bounds(mesh.bounds(), &placement).unwrap();
-            let snug = instance.snug_bounds(mesh.bounds());
+            let cells = mesh.bounds().cells_around(8, mesh.positions.iter().copied());
+            let snug = Bounds::of_all(cells.into_iter().map(|cell| instance.snug_bounds(cell)));
             // Each oblique axis and each further effect widens the quick box.
             let most = if stack.effects.len() < 3 { 12.0 } else { 30.0 };
             assert!(in_mesh.size() < most && snug.size() < most / 3.0, "{in_mesh:?}, {snug:?} for {stack:?}");

@@ -7,7 +7,7 @@ use undula_io::Scene;
 use undula_io::scene::View;
 
 /// The share of the picture's width or height that a framed scene fills.
-const FILL: f32 = 0.9;
+const FILL: f32 = 0.78;
 
 /// What holds for the whole animation.
 pub struct Framing {
@@ -53,12 +53,13 @@ impl Framing {
         let turn = Quat::from_euler(EulerRot::YXZ, 40f32.to_radians(), -(20.0 + 18.0 * flatness).to_radians(), 0.0);
         let fixed_target = scene.view.target.as_ref().map(|target| target.at(0.0));
         let origin = fixed_target.unwrap_or(bounds.center());
-        let corners: Vec<Vec3> =
-            boxes.iter().flat_map(|bounds| bounds.corners()).map(|corner| turn.inverse() * (corner - origin)).collect();
+        let view_from_world = bevy::math::Affine3A::from_rotation_translation(turn, origin).inverse();
+        let corners =
+            || boxes.iter().flat_map(|bounds| bounds.corners()).map(|at| view_from_world.transform_point3(at));
         let slopes = Vec2::new(aspect, 1.0) * (scene.view.fov.at(0.0).to_radians() / 2.0).tan() * FILL;
         // How far each pair of the view's sides must reach at depth 0 to hold all corners.
         let reach = |sign: f32| {
-            corners.iter().fold(Vec2::NEG_INFINITY, |reach, corner| reach.max(corner.xy() * sign + slopes * corner.z))
+            corners().fold(Vec2::NEG_INFINITY, |reach, corner| reach.max(corner.xy() * sign + slopes * corner.z))
         };
         let (high, low) = (reach(1.0), reach(-1.0));
         let shift = if fixed_target.is_some() { Vec2::ZERO } else { (high - low) / 2.0 };

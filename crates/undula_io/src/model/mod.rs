@@ -192,20 +192,24 @@ impl Model {
 
     /// The box around the model in a pose, with its skins and morphs.
     pub fn bounds(&self, pose: &Pose) -> Bounds {
-        Bounds::of_all(self.parts.iter().map(|part| {
+        Bounds::around(self.points(pose))
+    }
+
+    /// A few hundred small boxes that together hold its vertices in a pose.
+    pub(crate) fn cells(&self, pose: &Pose) -> Vec<Bounds> {
+        self.bounds(pose).cells_around(8, self.points(pose))
+    }
+
+    fn points(&self, pose: &Pose) -> impl Iterator<Item = Vec3> {
+        self.parts.iter().flat_map(move |part| {
             let (skin, weights) = (self.skin_matrices(part, pose), &pose.nodes[part.node].weights);
-            Bounds::around(part.mesh.positions.iter().enumerate().map(|(i, &rest)| {
-                let offsets = part
-                    .mesh
-                    .morphs
-                    .iter()
-                    .zip(weights)
-                    .filter_map(|(morph, &weight)| Some(morph.positions.get(i)? * weight));
-                skin.as_ref()
-                    .map_or(&pose.transforms[part.node], |skin| &skin[i])
-                    .transform_point3(rest + offsets.sum::<Vec3>())
-            }))
-        }))
+            part.mesh.positions.iter().enumerate().map(move |(i, &rest)| {
+                let morphs = part.mesh.morphs.iter().zip(weights);
+                let offsets = morphs.filter_map(|(morph, &weight)| Some(morph.positions.get(i)? * weight));
+                let transform = skin.as_ref().map_or(&pose.transforms[part.node], |skin| &skin[i]);
+                transform.transform_point3(rest + offsets.sum::<Vec3>())
+            })
+        })
     }
 
     /// Its meshes where they lie at rest; skinned ones where their first joint puts them.

@@ -94,10 +94,17 @@ impl Scene {
     pub fn extents(&self) -> Result<Vec<Bounds>, Error> {
         let (mut boxes, duration) = (Vec::new(), self.duration());
         for (index, object) in self.objects.iter().enumerate() {
+            let mut cells = Vec::new();
             let mut visit = |time, instance: &Instance| {
-                let posed = object.animation.map_or(object.bounds, |_| object.model.bounds(&object.pose(time)));
-                let reached = instance.snug_bounds(posed);
-                boxes.push(if reached.is_finite() { reached } else { posed.transformed(object.transform(time)) });
+                if cells.is_empty() || object.animation.is_some() {
+                    cells = object.model.cells(&object.pose(time));
+                }
+                let unmoved = |cell: Bounds| cell.transformed(object.transform(time));
+                boxes.extend(cells.iter().map(|&cell| {
+                    Some(instance.snug_bounds(cell))
+                        .filter(|reached| reached.is_finite())
+                        .unwrap_or_else(|| unmoved(cell))
+                }));
             };
             self.survey(index, duration, &mut visit).map_err(|cause| self.error_in(index, cause))?;
         }
