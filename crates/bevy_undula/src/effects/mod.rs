@@ -24,6 +24,9 @@ use crate::BindSteps;
 use crate::UndulaSystems;
 use crate::render::Rows;
 
+/// Fewer busy objects than this are quicker on one thread.
+const WORTH_THREADS: usize = 256;
+
 pub(crate) fn plugin(app: &mut App) {
     let bind = (stale::find, bind::bind, rig::set_aside).chain().in_set(BindSteps::Effects);
     let update = (bounds::adopt_foreign, movers::place, update::advance.in_set(Advance), update::publish)

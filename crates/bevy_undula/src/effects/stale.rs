@@ -3,8 +3,8 @@
 use bevy::ecs::entity::EntityHashSet;
 use bevy::prelude::*;
 
-use super::Effects;
 use super::rig::{EffectSource, Rig, release, structure};
+use super::{Effects, WORTH_THREADS};
 use crate::hierarchy::{Changes, Ownership};
 
 /// The roots to bind again. One that waits for an asset stays here.
@@ -25,11 +25,14 @@ pub(super) fn find(
     if roots.is_empty() && lost_effects.is_empty() {
         return;
     }
-    edited.par_iter().for_each(|(root, effects, rig)| {
+    let check = |(root, effects, rig): (Entity, &Effects, Option<&Rig>)| {
         if rig.and_then(|rig| rig.structure) != Some(structure(effects)) {
             reshaped.borrow_local_mut().push(root);
         }
-    });
+    };
+    if edited.iter().inspect(|&object| check(object)).nth(WORTH_THREADS).is_some() {
+        edited.par_iter().for_each(check);
+    }
     stale.extend(reshaped.drain());
     stale.extend(lost_effects.read());
     for entity in changes.suspects(&ownership) {

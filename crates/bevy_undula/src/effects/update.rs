@@ -1,11 +1,14 @@
 //! Each frame's numbers: worked out and written to the rows on all cores. New boxes and faults are seen to afterwards.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use bevy::ecs::query::QueryItem;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 
 use super::bounds::{Boxes, Poses, fits};
 use super::rig::{Part, Rig, Upload};
-use super::{EffectClock, Effects};
+use super::{EffectClock, Effects, WORTH_THREADS};
 use crate::Cause;
 use crate::hierarchy::Hierarchy;
 use crate::problem::Reporter;
@@ -22,16 +25,22 @@ pub(super) fn advance(
     (poses, hierarchy): (Poses, Hierarchy),
     (rows, news): (Res<Rows>, Res<News>),
     time: Res<Time>,
+    mut busy: Local<AtomicUsize>,
 ) {
-    roots.par_iter_mut().for_each(|(root, effects, global, mut clock, rig)| {
+    let were_many = std::mem::take(busy.get_mut()) >= WORTH_THREADS;
+    let advance = |(root, effects, global, mut clock, rig): QueryItem<Root>| {
         let rig = rig.into_inner();
-        let edited = std::mem::take(&mut rig.dirty) || effects.is_changed();
+        let edited = rig.dirty || effects.is_changed();
         let (clock, mut step) = clock.bypass_change_detection().step(&time);
         if rig.is_idle && !edited && !(rig.reads_transforms && global.is_changed()) {
             return clock.step(step.unwrap_or(0.0));
         }
+        // Counting no further keeps cores from fighting over the counter.
+        if busy.load(Relaxed) < WORTH_THREADS {
+            busy.fetch_add(1, Relaxed);
+        }
         let (has_stepped, mut has_news) = (step.is_some(), edited && rig.fault.is_some());
-        rig.is_idle = true;
+        (rig.dirty, rig.is_idle) = (false, true);
         for part in &mut rig.parts {
             let is_rigid_part = part.entity != root && !part.is_skinned;
             let part_moved = is_rigid_part && poses.globals.get(part.entity).is_ok_and(|global| global.is_changed());
@@ -69,7 +78,8 @@ pub(super) fn advance(
         if has_news {
             news.0.borrow_local_mut().push(root);
         }
-    });
+    };
+    if were_many { roots.par_iter_mut().for_each(advance) } else { roots.iter_mut().for_each(advance) }
 }
 
 fn write_rows(part: &mut Part, has_changed: bool, rows: &Rows) {

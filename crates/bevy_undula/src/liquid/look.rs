@@ -1,8 +1,6 @@
 //! The rows that `liquid.wgsl` and `glass.wgsl` read.
 
-use bevy::mesh::MeshTag;
 use bevy::prelude::*;
-use bevy::utils::Parallel;
 use undula::Bounds;
 use undula::liquid::{Glass, GlassStyle, Liquid, Vessel};
 use undula::param::{Pixels, Ramp, Rgba};
@@ -19,20 +17,6 @@ pub(super) const GLASS_ROWS: usize = 8;
 /// The seconds after which the shader's ripples and bubbles repeat.
 const TIME_WRAP: f64 = 8.0;
 
-/// The rows that one thread has worked out.
-#[derive(Default)]
-pub(super) struct Fresh {
-    slots: Vec<(MeshTag, usize)>,
-    numbers: Vec<Vec4>,
-}
-
-impl Fresh {
-    fn add(&mut self, slot: &Slot, rows: &[Vec4]) {
-        self.slots.push((slot.tag(), rows.len()));
-        self.numbers.extend_from_slice(rows);
-    }
-}
-
 type Root = (
     Ref<'static, Outfit>,
     &'static Shell,
@@ -41,38 +25,25 @@ type Root = (
     Option<Ref<'static, Glass>>,
 );
 
-/// Works out the rows that have changed on all cores, then copies them in.
-pub(super) fn write(roots: Query<Root>, mut rows: ResMut<Rows>, mut fresh: Local<Parallel<Fresh>>) {
-    roots.par_iter().for_each_init(
-        || fresh.borrow_local_mut(),
-        |fresh, (outfit, shell, global, liquid, glass)| {
-            if let (Some(body), Some((liquid, state)), false) = (&outfit.body, liquid, shell.is_invalid)
-                && let Some(vessel) = &state.vessel
-            {
-                let is_edited = outfit.is_changed() || liquid.is_changed();
-                if is_edited || state.is_changed() {
-                    fresh.add(&body.motion, &motion_rows(&state, vessel, &global, &body.colors));
-                }
-                if is_edited || (state.is_driven && state.is_changed()) {
-                    fresh.add(&body.colors, &color_rows(&liquid, &state, vessel));
-                }
+pub(super) fn write(roots: Query<Root>, rows: Res<Rows>) {
+    roots.par_iter().for_each(|(outfit, shell, global, liquid, glass)| {
+        if let (Some(body), Some((liquid, state)), false) = (&outfit.body, liquid, shell.is_invalid)
+            && let Some(vessel) = &state.vessel
+        {
+            let is_edited = outfit.is_changed() || liquid.is_changed();
+            if is_edited || state.is_changed() {
+                rows.write(&body.motion, motion_rows(&state, vessel, &global, &body.colors));
             }
-            if let (Some(slot), Some(glass), Some(bounds), false) =
-                (&outfit.glass, glass, shell.bounds, shell.is_invalid)
-                && (outfit.is_changed() || glass.is_changed() || (global.is_changed() && outfit.glass_reads_place))
-            {
-                fresh.add(slot, &glass_rows(&glass, bounds, &global));
+            if is_edited || (state.is_driven && state.is_changed()) {
+                rows.write(&body.colors, color_rows(&liquid, &state, vessel));
             }
-        },
-    );
-    for Fresh { slots, numbers } in fresh.iter_mut() {
-        let mut rest = numbers.as_slice();
-        for (tag, count) in slots.drain(..) {
-            rows.edit_at(&tag, count)
-                .copy_from_slice(bytemuck::cast_slice(rest.split_off(..count).unwrap_or_default()));
         }
-        numbers.clear();
-    }
+        if let (Some(slot), Some(glass), Some(bounds), false) = (&outfit.glass, glass, shell.bounds, shell.is_invalid)
+            && (outfit.is_changed() || glass.is_changed() || (global.is_changed() && outfit.glass_reads_place))
+        {
+            rows.write(slot, glass_rows(&glass, bounds, &global));
+        }
+    });
 }
 
 /// Whether a glass looks different once its vessel has moved.

@@ -127,7 +127,7 @@ impl Painter<'_, '_> {
 pub(super) fn write(
     reflections: Res<Reflections>,
     mut mirrors: Query<(&Mirror, &mut EffectClock, Has<Effects>)>,
-    mut rows: ResMut<Rows>,
+    rows: Res<Rows>,
     time: Res<Time>,
 ) {
     // Effects have stepped their clocks already.
@@ -143,7 +143,7 @@ pub(super) fn write(
                 continue;
             };
             let scroll = mirror.scroll(clock.bypass_change_detection().phases(&time));
-            rows.edit(&overlay.slot).copy_from_slice(&numbers(reflection, member, mirror, scroll).map(Vec4::into));
+            rows.write(&overlay.slot, numbers(reflection, member, mirror, scroll));
         }
     }
 }

@@ -90,20 +90,16 @@ impl Rows {
         });
         drop(lists);
         let slot = Slot { rows: start..start + count, free: self.free.clone() };
-        self.edit(&slot).fill([0.0; 4]);
+        self.write(&slot, std::iter::repeat(Vec4::ZERO));
         slot
     }
 
-    /// The slot's rows, which will be uploaded.
-    pub(crate) fn edit(&mut self, slot: &Slot) -> &mut [[f32; 4]] {
-        self.edit_at(&slot.tag(), slot.rows.len())
-    }
-
-    /// The same for a live slot of `count` rows that is known by its tag.
-    pub(crate) fn edit_at(&mut self, tag: &MeshTag, count: usize) -> &mut [[f32; 4]] {
-        let rows = tag.0 as usize..tag.0 as usize + count;
-        self.note_change(&rows);
-        bytemuck::cast_slice_mut(self.rows[rows].as_mut_bytes())
+    /// Fills the slot with `rows`.
+    pub(crate) fn write(&self, slot: &Slot, rows: impl IntoIterator<Item = Vec4>) {
+        self.note_change(&slot.rows);
+        for (cells, row) in self.rows[slot.rows.clone()].iter().zip(rows) {
+            cells.iter().zip(row.to_array()).for_each(|(cell, number)| cell.store(number.to_bits(), Relaxed));
+        }
     }
 
     /// Puts `numbers` in the slot's first half, and what was there in its second.
