@@ -18,6 +18,8 @@
 #[cfg(feature = "animation")]
 mod animation;
 mod assets;
+mod clock;
+mod components;
 mod effects;
 #[cfg(feature = "files")]
 pub mod files;
@@ -38,7 +40,9 @@ use bevy::prelude::*;
 
 #[cfg(feature = "animation")]
 pub use animation::AnimatedParam;
-pub use effects::{EffectClock, EffectSource, Effects, NoEffects, follow};
+pub use clock::EffectClock;
+pub use components::{Effects, NoEffects};
+pub use effects::{EffectSource, follow};
 pub use liquid::{LiquidGravity, LiquidState, Spill};
 pub use maps::{image_map, to_color};
 pub use mirror::{MAX_MIRROR_PLANES, MirrorHelper, MirrorLayers, NotReflected};

@@ -2,10 +2,11 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Mat3A, Vec3};
 
+use crate::expr::FieldSource;
 use crate::graph::interval::Interval;
 use crate::mesh::Field;
 use crate::param::Map;
-use crate::program::{FieldSource, Scope};
+use crate::program::Scope;
 use crate::{Bounds, Clock, Error, Mount, Program, Stack};
 
 /// Where a mesh is: in its object, and with the object in the world.

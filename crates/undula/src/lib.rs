@@ -47,11 +47,13 @@ mod unset;
 pub use bounds::Bounds;
 pub use clock::Clock;
 pub use cpu::{Deformed, Vertices};
-pub use effect::{AnyEffect, Blending, Effect, EffectInfo, Fields, Kind, Needs, Params, Space};
+pub use effect::{
+    AnyEffect, Blending, Effect, EffectInfo, Fields, Kind, Mount, Needs, Object, Params, Pixel, Space, Spot, Vertex,
+};
 pub use error::Error;
 pub use glam;
 pub use instance::{Instance, Placement, Reach};
 pub use plane::Plane;
-pub use program::{Mount, Object, Pixel, Program, Spot, Vertex, Wgsl};
+pub use program::{Program, Wgsl};
 pub use stack::Stack;
 pub use unset::Chosen;

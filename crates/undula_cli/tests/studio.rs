@@ -125,6 +125,17 @@ impl Window {
         ["keydown ctrl", &format!("key {key}"), "keyup ctrl"].iter().for_each(|words| self.input(words));
     }
 
+    fn quit(mut self) {
+        self.input("keydown ctrl");
+        self.send("key q");
+        let start = Instant::now();
+        while self.studio.0.try_wait().unwrap().is_none() {
+            assert!(start.elapsed() < PATIENCE, "it does not quit");
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        assert!(self.studio.0.wait().unwrap().success());
+    }
+
     fn notice(&self, words: &str) {
         self.until(words, |state| state["notice"].as_str().is_some_and(|notice| notice.contains(words)));
     }
@@ -182,7 +193,7 @@ fn a_model_is_opened_tuned_saved_exported_and_reopened() {
     let folder = tempfile::tempdir().unwrap();
     let (folder, saved) = (folder.path(), || std::fs::read_to_string(folder.path().join("knot.toml")).unwrap());
     undula(folder, "bake vertex_color --time 0 -o knot.ply");
-    let mut window = Window::open(folder, None, 1);
+    let window = Window::open(folder, None, 1);
     window.until("the gallery scene to move", |state| state["time"].as_f64() > Some(0.1));
     window.frames(20);
     window.screenshot("start");
@@ -214,6 +225,8 @@ fn a_model_is_opened_tuned_saved_exported_and_reopened() {
     window.notice("Saved");
     assert!(saved().contains("model = \"knot.ply\"") && saved().contains("type = \"twist\"\nangle = -"), "{}", saved());
 
+    // Back to the camera that the command uses.
+    window.input("key Home");
     window.click("export");
     window.click("fps");
     ["type 2", "key Return"].iter().for_each(|words| window.input(words));
@@ -222,9 +235,7 @@ fn a_model_is_opened_tuned_saved_exported_and_reopened() {
     window.notice("Wrote");
     undula(folder, "render knot.toml --fps 2 -o command.gif");
     assert!(std::fs::read(folder.join("knot.gif")).unwrap() == std::fs::read(folder.join("command.gif")).unwrap());
-    window.input("keydown ctrl");
-    window.send("key q");
-    assert!(window.studio.0.wait().unwrap().success());
+    window.quit();
 
     let window = Window::open(folder, Some("knot.toml"), 1);
     window.input("key f");
@@ -269,7 +280,7 @@ fn a_mask_is_moved_by_its_gizmo_and_a_ball_is_dragged_under_its_rug() {
 }
 
 #[test]
-fn a_bottle_sloshes_in_the_hand_and_scrubbing_brings_back_the_timeline() {
+fn a_bottle_sloshes_in_the_hand_scrubbing_brings_back_the_timeline_and_an_export_is_cancelled() {
     let folder = tempfile::tempdir().unwrap();
     let window = Window::open(folder.path(), Some("liquid"), 1);
     let scrubbed = window.still("scrubbed");
@@ -278,6 +289,11 @@ fn a_bottle_sloshes_in_the_hand_and_scrubbing_brings_back_the_timeline() {
     window.input("mouseup 1");
     assert_eq!(window.state()["title"], "liquid", "a keyed bottle goes back to its keys");
     assert!(difference(&scrubbed, &window.still("scrubbed_again")) < 0.3);
+
+    ["export", "start", "cancel"].iter().for_each(|mark| window.click(mark));
+    window.notice("cancelled");
+    let names = std::fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().file_name());
+    assert!(!names.into_iter().any(|name| name.to_string_lossy().contains("gif")));
 }
 
 #[test]

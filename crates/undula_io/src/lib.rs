@@ -17,6 +17,7 @@ pub mod builtin;
 pub mod document;
 mod error;
 pub mod export;
+mod input;
 pub mod model;
 mod output;
 pub mod read;

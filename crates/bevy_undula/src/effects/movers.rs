@@ -11,7 +11,6 @@ use super::Effects;
 use super::rig::{EffectSource, Follows, Rig};
 use crate::hierarchy::Hierarchy;
 use crate::meshes::{FactsCache, from_aabb};
-use crate::mirror::Panes;
 
 /// A mover that follows `entity`: the ball that fits the longest side of its meshes' box, or a mirror's plane.
 ///
@@ -20,10 +19,14 @@ pub fn follow(entity: Entity) -> Mover {
     Mover::following(entity.to_bits())
 }
 
+/// What an entity is to its followers instead of a ball, as a mirror is a plane.
+#[derive(Component, Default)]
+pub(crate) struct OwnMover(pub(crate) Option<Mover>);
+
 #[derive(SystemParam)]
 pub(crate) struct Movers<'w, 's, F: QueryFilter + 'static = ()> {
     parts: Query<'w, 's, (&'static Mesh3d, Option<&'static Aabb>, Option<&'static EffectSource>)>,
-    mirrors: Query<'w, 's, &'static Panes>,
+    own: Query<'w, 's, &'static OwnMover>,
     hierarchy: Hierarchy<'w, 's, F>,
     meshes: Res<'w, Assets<Mesh>>,
     facts: Res<'w, FactsCache>,
@@ -43,8 +46,8 @@ impl<F: QueryFilter> Movers<'_, '_, F> {
     }
 
     fn ball(&self, entity: Entity) -> Option<Mover> {
-        if let Ok(panes) = self.mirrors.get(entity) {
-            return panes.placed.first().map(|&(_, pane)| pane.into());
+        if let Ok(own) = self.own.get(entity) {
+            return own.0;
         }
         let part_bounds = |part: Entity| {
             let (mesh, aabb, source) = self.parts.get(part).ok()?;

@@ -17,7 +17,7 @@ use bevy::light::SimulationLightSystems;
 use bevy::prelude::*;
 use undula::mirror::Mirror;
 
-pub(crate) use panes::Panes;
+use panes::Panes;
 pub use views::MAX_MIRROR_PLANES;
 
 use crate::BindSteps;
@@ -44,7 +44,7 @@ pub(crate) fn plugin(app: &mut App) {
         .register_required_components::<Mirror, Panes>()
         .register_required_components::<Mirror, EffectClock>()
         .add_observer(|removal: On<Remove, Mirror>, mut commands: Commands| {
-            commands.entity(removal.entity).try_remove::<Panes>();
+            commands.entity(removal.entity).try_remove::<(Panes, crate::effects::OwnMover)>();
         })
         .add_systems(First, conceal)
         .add_systems(PostUpdate, (plan.in_set(BindSteps::Claim), (write, show, trim).run_if(draws)));

@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use undula::Fields;
 use undula::mirror::{Mirror, Pane};
 
+use crate::effects::OwnMover;
 use crate::hierarchy::Hierarchy;
 use crate::meshes::from_bevy;
 use crate::problem::{Blocked, Reporter};
@@ -13,9 +14,10 @@ use crate::{Cause, NoEffects, maps};
 
 /// On an entity with [`Mirror`].
 #[derive(Component, Default)]
-pub(crate) struct Panes {
+#[require(OwnMover)]
+pub(super) struct Panes {
     /// Its meshes in world space; none while it is loading or at fault.
-    pub(crate) placed: Vec<(Entity, Pane)>,
+    pub(super) placed: Vec<(Entity, Pane)>,
     is_valid: bool,
     reported: crate::problem::Reported,
 }
@@ -38,12 +40,12 @@ pub(super) struct Finder<'w, 's> {
 }
 
 pub(super) fn find(
-    mut mirrors: Query<(Entity, Ref<Mirror>, &mut Panes)>,
+    mut mirrors: Query<(Entity, Ref<Mirror>, &mut Panes, &mut OwnMover)>,
     mut finder: Finder,
     mut events: MessageReader<AssetEvent<Mesh>>,
 ) {
     crate::changed_or_removed(&mut events).iter().for_each(|id| _ = finder.known.0.remove(id));
-    for (root, mirror, mut panes) in &mut mirrors {
+    for (root, mirror, mut panes, mut mover) in &mut mirrors {
         panes.placed.clear();
         panes.is_valid &= !mirror.is_changed();
         match finder.place(root, &mirror, &mut panes) {
@@ -51,6 +53,7 @@ pub(super) fn find(
             Err(Blocked::Loading) => finder.reporter.note_loading(),
             Err(Blocked::By(entity, cause)) => finder.reporter.report(entity, cause, &mut panes.reported),
         }
+        mover.0 = panes.placed.first().map(|&(_, pane)| pane.into());
     }
 }
 

@@ -15,8 +15,8 @@ pub(crate) use tape::{Tape, Wanted};
 
 use crate::error::check_length;
 use crate::graph::Attribute;
-use crate::mesh::Surface;
 use crate::mesh::surface::MAP_PLANES_START;
+use crate::mesh::{Mesh, Surface};
 use crate::{Error, Instance};
 
 /// Vertices for one thread at a time: enough to pay for handing them over.
@@ -47,6 +47,14 @@ impl<'a> Vertices<'a> {
     /// Positions alone.
     pub fn new(positions: &'a [Vec3]) -> Self {
         Vertices { positions, ..Self::default() }
+    }
+}
+
+impl Mesh {
+    /// Its vertices, for [`Instance::deform`].
+    pub fn vertices(&self) -> Vertices<'_> {
+        let Mesh { positions, normals, tangents, uvs, colors, .. } = self;
+        Vertices { positions, normals, tangents, uvs, colors, skin: &[], surface: None }
     }
 }
 

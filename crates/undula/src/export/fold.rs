@@ -4,9 +4,9 @@ use std::f32::consts::TAU;
 
 use super::{Attributes, Export, Meaning, Parameter};
 use crate::Instance;
+use crate::effect::TRANSFORM_INPUTS;
 use crate::graph::{Attribute, Graph, Id, Mark, Math, Op};
 use crate::mesh::surface::MAP_PLANES_START;
-use crate::program::TRANSFORM_INPUTS;
 
 /// What an input of the rebuilt graph stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]

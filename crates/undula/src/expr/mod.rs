@@ -18,7 +18,16 @@ pub use scalar::{Scalar, TINY};
 pub use vector::Vector;
 
 use crate::graph::{Graph, Id};
-use crate::program::FieldSource;
+
+/// A [`Field`](crate::mesh::Field) before an instance gives it its numbers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum FieldSource {
+    /// A place in the stack's survey.
+    Map(usize),
+    Color(usize),
+    /// The direction, in the object's space.
+    Exposure([Id; 3]),
+}
 
 /// What has been recorded for the stack being compiled.
 #[derive(Default)]

@@ -3,7 +3,6 @@
 use glam::{Affine3A, Mat3A, Vec3, Vec3A};
 
 use super::{Influence, Mesh};
-use crate::Vertices;
 
 impl Influence {
     /// The vertex's matrix, given each joint's. A joint that is missing counts as no movement.
@@ -50,11 +49,5 @@ impl Mesh {
     /// Turns each triangle's back to the front.
     pub fn flip_winding(&mut self) {
         self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
-    }
-
-    /// Its vertices, for [`Instance::deform`](crate::Instance::deform).
-    pub fn vertices(&self) -> Vertices<'_> {
-        let Mesh { positions, normals, tangents, uvs, colors, .. } = self;
-        Vertices { positions, normals, tangents, uvs, colors, skin: &[], surface: None }
     }
 }

@@ -1,50 +1,27 @@
 //! A stack's shape, compiled: traced once, then split by how often each value changes.
 
-mod field;
 mod hoisted;
 pub(crate) mod language;
-mod pixel;
 mod reach;
-mod space;
-mod spot;
 mod trace;
-mod vertex;
 mod wgsl;
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use field::FieldSource;
 use hoisted::Hoisted;
-pub use pixel::Pixel;
 pub(crate) use reach::{ReachTape, Scope};
-pub use space::Object;
-pub(crate) use space::TRANSFORM_INPUTS;
-pub use spot::Spot;
 pub(crate) use trace::Outputs;
-pub use vertex::Vertex;
 pub use wgsl::Wgsl;
 
-use crate::Stack;
 use crate::cpu::{Known, Tape, Wanted};
-use crate::expr::{Recording, record};
+use crate::effect::TRANSFORM_INPUTS;
+use crate::expr::{FieldSource, Recording, record};
 use crate::graph::{Attribute, Graph, Mark, Op, Rate};
+use crate::{Mount, Stack};
 
 const MOST_SPECIAL_TAPES: usize = 64;
-
-/// How a mesh hangs in the world. The simpler the mount, the less code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Mount {
-    /// The mesh's space is the world's; the placement's transforms are ignored.
-    Origin,
-    /// The mesh is the whole object. Results stay in its space unless [`Program::gives_world`].
-    Whole,
-    /// The mesh is a rigid part of its object.
-    Part,
-    /// Each vertex brings its own matrix to the world.
-    Skinned,
-}
 
 /// The code for every stack of one shape. Parameters are data, so editing one compiles nothing.
 #[derive(Debug)]
@@ -89,7 +66,7 @@ impl Program {
             stretch: OnceLock::new(),
             uploaded: uploaded.iter().map(|&id| hoisted.slot(id)).collect(),
             max_edge: outputs.max_edge.filter(|&id| graph.rate(id) <= Rate::Object).map(|id| hoisted.slot(id)),
-            reads_transforms: reads(&|op| matches!(op, Op::Input(input) if space::TRANSFORM_INPUTS.contains(&input))),
+            reads_transforms: reads(&|op| matches!(op, Op::Input(input) if TRANSFORM_INPUTS.contains(&input))),
             reads_surface: reads(&|op| matches!(op, Op::Attribute(Attribute::Surface, _))),
             tapes: Default::default(),
             special_tapes: Default::default(),

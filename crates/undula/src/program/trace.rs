@@ -4,10 +4,8 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::space::Spaces;
-use super::{FieldSource, Mount, Pixel, Spot, Vertex};
-use crate::effect::TracedEffect;
-use crate::expr::{Matrix, Scalar, TINY, Vector, recording};
+use crate::effect::{Mount, Pixel, Spaces, Spot, TracedEffect, Vertex};
+use crate::expr::{FieldSource, Matrix, Scalar, TINY, Vector, recording};
 use crate::graph::{Attribute, Axis, Graph, Id, Mark, Math, Op, Side};
 use crate::param::Value;
 use crate::{Kind, Space, Stack};

@@ -105,3 +105,15 @@ fn a_mask_with_nothing_to_limit_or_to_read_says_so() {
     let unpainted = Probe::at_time(&lifted(ColorMask::default()), Mesh::cube(), Affine3A::IDENTITY, 0.0);
     assert_eq!(unpainted.unwrap_err(), undula::Error::NoColors);
 }
+
+#[test]
+fn removing_an_effect_takes_its_masks_and_leaves_those_of_others() {
+    let mut stack = Stack::new().with(Wave::default()).with(BoxMask::default());
+    stack =
+        stack.with(Twist::default()).with(SphereMask::default()).with(GradientMask::default()).with(Bend::default());
+    let names = |stack: &Stack| stack.effects.iter().map(|effect| effect.info().name).collect::<Vec<_>>();
+    stack.remove::<SphereMask>();
+    assert_eq!(names(&stack), ["wave", "box_mask", "twist", "gradient_mask", "bend"]);
+    stack.remove::<Twist>();
+    assert_eq!(names(&stack), ["wave", "box_mask", "bend"]);
+}

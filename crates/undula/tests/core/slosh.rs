@@ -173,3 +173,12 @@ fn moving_while_paused_gives_no_kick() {
         );
     }
 }
+
+#[test]
+fn a_vessel_that_is_scaled_to_nothing_for_a_while_keeps_its_fill() {
+    let (bottle, mut contents) = (Bottle::new(), Contents::default());
+    for scale in [1.0, 0.0, 0.0, 1.0] {
+        bottle.step(&mut contents, Affine3A::from_scale(Vec3::splat(scale)), 0.02);
+    }
+    assert!((contents.fill() - 0.5).abs() < 1e-5 && contents.surface().normal.y > 0.999);
+}

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use bevy_egui::egui::{self, Context};
 use egui_file_dialog::FileDialog;
 use undula_io::document::toml_edit::Table;
-use undula_io::document::values::reference;
 use undula_io::document::{Document, Place};
 use undula_io::read::MODEL_EXTENSIONS;
+use undula_io::scene::values::reference;
 
 use super::marks::Marked;
 use super::{Session, theme};

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use undula::param::{ParamKind, Value};
 use undula::{AnyEffect, Chosen};
-use undula_io::document::values::written;
 use undula_io::document::{Document, Place, Tables};
+use undula_io::scene::values::written;
 use undula_io::scene::{Object, Pace};
 use undula_io::{Error, Scene};
 

@@ -1,99 +1,17 @@
-//! A stretch of a scene as evenly spaced frames, and how far playing them strays from the live effects.
+//! A stretch of a scene as evenly spaced frames.
 
-use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use glam::{Affine3A, Vec3};
-use undula::Bounds;
 use undula::mesh::Mesh;
 
-use super::{Bake, BakedPart, bake_with, morph, nodes, vat};
+use super::measure::{Measured, largest_gap};
+use super::{Bake, BakedPart, ClipOptions, Report, Style, bake_with, morph, nodes, vat};
 use crate::scene::Prober;
 use crate::{Error, Scene};
 
-/// Moments at which the error is measured, from each frame to the next.
-const PROBES_PER_FRAME: usize = 8;
-/// Covers what lies between those moments.
-const ERROR_MARGIN: f32 = 1.04;
 /// A scene loops if it ends within this share of its objects' sizes of where it began.
 const LOOP_TOLERANCE: f32 = 1e-3;
-
-/// How a [`Clip`] is stored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Style {
-    /// A GLB with a morph target for each frame, and an animation.
-    #[default]
-    Morphs,
-    /// Vertex animation textures, beside a GLB that addresses them.
-    Textures,
-}
-
-impl Style {
-    /// The most frames that it holds.
-    pub fn max_frames(self) -> usize {
-        if self == Style::Morphs { 256 } else { 4096 }
-    }
-
-    /// The files that are written for an output of this name.
-    pub fn files(self, output: &Path) -> Vec<PathBuf> {
-        let endings = if self == Style::Textures { &vat::ENDINGS[..] } else { &[] };
-        endings.iter().map(|ending| crate::output::beside(output, ending)).chain([output.to_owned()]).collect()
-    }
-}
-
-/// What to bake as a [`Clip`].
-#[derive(Clone, Debug)]
-pub struct ClipOptions {
-    /// How to store it.
-    pub style: Style,
-    /// Where it starts, in seconds.
-    pub start: f64,
-    /// How long it is. `None` is the scene's duration.
-    pub duration: Option<f64>,
-    /// How many frames it has. `None` is the fewest that meet `tolerance`.
-    pub frames: Option<usize>,
-    /// The error allowed, as a share of each object's size.
-    pub tolerance: f32,
-    /// The one object to bake. `None` is all.
-    pub object: Option<String>,
-}
-
-impl Default for ClipOptions {
-    fn default() -> Self {
-        ClipOptions { style: Style::Morphs, start: 0.0, duration: None, frames: None, tolerance: 0.002, object: None }
-    }
-}
-
-/// What a saved [`Clip`] holds.
-#[derive(Clone, Debug)]
-pub struct Report {
-    /// How many frames.
-    pub frames: usize,
-    /// In seconds.
-    pub duration: f64,
-    /// Whether the last frame leads back to the first. If not, the last frame is the end.
-    pub loops: bool,
-    /// The farthest that any vertex strays from the live effect, in world units.
-    pub error: f32,
-    /// The same as a share of its object's size.
-    pub relative_error: f32,
-    /// What the files cannot carry, in words.
-    pub left_out: Vec<Error>,
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Report { frames, duration, error, relative_error, .. } = self;
-        let (ending, percent) = (if self.loops { "looping" } else { "not looping" }, 100.0 * relative_error);
-        let digits = (2.0 - error.max(1e-9).log10().floor()).max(0.0);
-        let error = (error * 10f32.powf(digits)).ceil() / 10f32.powf(digits);
-        write!(
-            f,
-            "{frames} frames over {} s, {ending}; worst error {error:.*} ({percent:.3}% of the object's size)",
-            *duration as f32, digits as usize
-        )
-    }
-}
 
 /// Tells how far work has come, from 0 to 1, and stops it by returning an error.
 pub(super) type Progress<'a> = &'a (dyn Fn(f32) -> Result<(), Error> + Sync);
@@ -108,15 +26,7 @@ pub struct Clip<'a> {
     pub(super) first: Bake,
     probers: Vec<Prober<'a>>,
     /// For each part, its object's largest size.
-    sizes: Vec<f32>,
-}
-
-/// What measuring a number of frames found.
-pub(super) struct Measured {
-    pub(super) error: f32,
-    pub(super) relative_error: f32,
-    /// For each part, whether its frames differ.
-    pub(super) varies: Vec<bool>,
+    pub(super) sizes: Vec<f32>,
 }
 
 impl<'a> Clip<'a> {
@@ -274,69 +184,7 @@ impl<'a> Clip<'a> {
         Ok(())
     }
 
-    /// The error falls with the square of the number of frames, which gives a good guess to search from.
-    fn fewest_frames(&mut self, progress: Progress) -> Result<usize, Error> {
-        let (mut too_few, mut enough, mut guess) = (1, self.options.style.max_frames(), 8);
-        for round in 0.. {
-            let share = |done: f32| 1.0 - 0.7f32.powf(round as f32 + done);
-            let excess =
-                self.measure(guess, false, &|done| progress(share(done)))?.relative_error / self.options.tolerance;
-            *(if excess <= 1.0 { &mut enough } else { &mut too_few }) = guess;
-            if enough - too_few <= 1 {
-                break;
-            }
-            let predicted = if round < 4 {
-                (guess as f32 * excess.sqrt()).ceil() as usize
-            } else {
-                (3 * too_few).min(too_few.midpoint(enough))
-            };
-            guess = predicted.clamp(too_few + 1, enough - 1);
-        }
-        Ok(enough)
-    }
-
-    /// Plays `frames` frames beside the live scene. Unless `as_played`, nodes are where they should be, not where their keys put them.
-    fn measure(&mut self, frames: usize, as_played: bool, progress: Progress) -> Result<Measured, Error> {
-        let mut measured = Measured { error: 0.0, relative_error: 0.0, varies: vec![false; self.sizes.len()] };
-        let spans = self.spans(frames);
-        let mut from = self.stored(0.0)?;
-        for span in 0..spans {
-            progress(span as f32 / spans as f32)?;
-            let to = self.stored(self.time_of(((span + 1) % frames) as f64, frames))?;
-            for step in 1..=PROBES_PER_FRAME {
-                let share = step as f32 / PROBES_PER_FRAME as f32;
-                let seconds = self.time_of(span as f64 + f64::from(share), frames);
-                let (live, places) = (self.positions(seconds)?, self.places(seconds, as_played));
-                for (part, live) in live.iter().enumerate() {
-                    let played = from[part]
-                        .iter()
-                        .zip(&to[part])
-                        .map(|(from, to)| places[part].transform_point3(from.lerp(*to, share)));
-                    let error = largest_gap(live, played) * ERROR_MARGIN;
-                    measured.error = measured.error.max(error);
-                    measured.relative_error = measured.relative_error.max(error / self.sizes[part]);
-                }
-            }
-            for (part, varies) in measured.varies.iter_mut().enumerate() {
-                *varies |= largest_gap(&from[part], to[part].iter().copied())
-                    > 1e-5 * Bounds::around(from[part].iter().copied()).size();
-            }
-            from = to;
-        }
-        Ok(measured)
-    }
-
-    /// Each part's positions, in the space that the file keeps them in.
-    fn stored(&mut self, seconds: f64) -> Result<Vec<Vec<Vec3>>, Error> {
-        let mut parts = self.positions(seconds)?;
-        for (positions, place) in parts.iter_mut().zip(self.places(seconds, false)) {
-            let back = nodes::inverse(place);
-            positions.iter_mut().for_each(|position| *position = back.transform_point3(*position));
-        }
-        Ok(parts)
-    }
-
-    /// For each part, from that space to the world.
+    /// For each part, from the space that the file keeps it in to the world.
     pub(super) fn places(&self, seconds: f64, as_played: bool) -> Vec<Affine3A> {
         let places = |parts: &[BakedPart]| {
             let object = &self.scene.objects[parts[0].source.0];
@@ -357,8 +205,4 @@ impl<'a> Clip<'a> {
         };
         self.first.parts.chunk_by(|a, b| a.source.0 == b.source.0).flat_map(places).collect()
     }
-}
-
-fn largest_gap(positions: &[Vec3], others: impl Iterator<Item = Vec3>) -> f32 {
-    positions.iter().zip(others).map(|(one, other)| one.distance_squared(other)).fold(0.0, f32::max).sqrt()
 }

@@ -6,7 +6,8 @@ use glam::Vec3;
 use serde_json::{Value, json};
 use undula::mesh::Mesh;
 
-use super::clip::{Measured, Progress};
+use super::clip::Progress;
+use super::measure::Measured;
 use super::{BakedPart, Clip, nodes};
 use crate::model::Node;
 use crate::write::glb::Document;

@@ -9,7 +9,8 @@ use undula::Bounds;
 use undula::mesh::Mesh;
 
 use super::Clip;
-use super::clip::{Measured, Progress};
+use super::clip::Progress;
+use super::measure::Measured;
 use crate::error::Fault;
 use crate::output::beside;
 use crate::write::glb::Document;

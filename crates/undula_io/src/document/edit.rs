@@ -5,7 +5,7 @@ use std::path::Path;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 use undula::param::ParamKind;
 
-use super::values::reference;
+use crate::scene::values::reference;
 
 /// Keys closer than this, in seconds, are one.
 const SAME_TIME: f64 = 0.005;
@@ -166,7 +166,7 @@ impl Tables {
         for (place, key) in paths {
             if let Some(path) = self.get(place, key).and_then(Item::as_str).filter(|path| !path.starts_with("builtin:"))
             {
-                self.set(place, key, Some(reference(&crate::read::beside(from, path), to).into()));
+                self.set(place, key, Some(reference(&crate::input::beside(from, path), to).into()));
             }
         }
     }

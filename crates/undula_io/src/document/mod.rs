@@ -1,7 +1,6 @@
 //! A scene file that is being edited: its text, the scene that the text makes, and its history.
 
 mod edit;
-pub mod values;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -9,7 +8,7 @@ use std::path::{Path, PathBuf};
 pub use edit::{Place, Tables};
 pub use toml_edit;
 
-use crate::read::{self, MODEL_EXTENSIONS};
+use crate::read::MODEL_EXTENSIONS;
 use crate::scene::Library;
 use crate::{Error, Options, Output, Scene, builtin, unity};
 
@@ -38,7 +37,7 @@ impl Document {
         let (extension, path) = (crate::extension(input), input.with_extension("toml"));
         match extension.as_str() {
             "toml" => {
-                let text = read::text(input)?;
+                let text = crate::input::text(input)?;
                 Ok(Document { on_disk: Some(text.clone()), ..Self::new(text, input.to_owned())? })
             }
             "mat" => Self::new(unity::import(input, None, None, &path)?.text, path),
@@ -189,7 +188,8 @@ impl Document {
     /// If that is broken, the scene stays as it is, and the error is returned once.
     pub fn reload(&mut self) -> Result<bool, Error> {
         // An editor may have the file away for a moment while it saves.
-        let text = self.on_disk.as_ref().and_then(|known| read::text(&self.path).ok().filter(|text| text != known));
+        let text =
+            self.on_disk.as_ref().and_then(|known| crate::input::text(&self.path).ok().filter(|text| text != known));
         let Some(text) = text else { return Ok(false) };
         (self.on_disk, self.options.library) = (Some(text.clone()), Library::default());
         let before = self.take(text.clone(), false)?;

@@ -1,6 +1,7 @@
 //! A model in memory: a tree of nodes with meshes, materials, skins and animations.
 
 mod animation;
+pub(crate) mod baked;
 mod material;
 mod picture;
 
@@ -195,9 +196,9 @@ impl Model {
         Bounds::around(self.points(pose))
     }
 
-    /// A few hundred small boxes that together hold its vertices in a pose.
-    pub(crate) fn cells(&self, pose: &Pose) -> Vec<Bounds> {
-        self.bounds(pose).cells_around(8, self.points(pose))
+    /// Small boxes, `across` to a side, that together hold its vertices in a pose.
+    pub(crate) fn cells(&self, pose: &Pose, across: u32) -> Vec<Bounds> {
+        self.bounds(pose).cells_around(across, self.points(pose))
     }
 
     fn points(&self, pose: &Pose) -> impl Iterator<Item = Vec3> {

@@ -50,7 +50,7 @@ impl Picture {
 
     /// Reads a picture file.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        Self::from_bytes(path.display().to_string(), crate::read::bytes(path)?)
+        Self::from_bytes(path.display().to_string(), crate::input::bytes(path)?)
     }
 
     /// A picture that `draw` makes when it is needed.

@@ -1,8 +1,8 @@
 //! Reads glTF, GLB, OBJ, PLY and STL files into a [`Model`].
 
-mod files;
 mod gltf;
 mod mtl;
+mod notes;
 mod obj;
 mod ply;
 mod polygon;
@@ -13,8 +13,9 @@ use std::path::Path;
 
 use undula::mesh::MAX_TRIANGLES;
 
-pub use files::{MAX_FILE_BYTES, Notes};
-pub(crate) use files::{beside, bytes, text};
+pub use notes::Notes;
+
+pub use crate::input::MAX_FILE_BYTES;
 
 use crate::Error;
 use crate::error::Fault;
@@ -30,7 +31,7 @@ pub const MAX_COORDINATE: f32 = 1e12;
 
 /// Reads a model.
 pub fn model(path: &Path, notes: &mut Notes) -> Result<Model, Error> {
-    let file = files::open(path)?;
+    let file = crate::input::open(path)?;
     let read = match crate::extension(path).as_str() {
         "glb" | "gltf" => gltf::read(file, path, notes),
         "obj" => obj::read(file, path, notes),

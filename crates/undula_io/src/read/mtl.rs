@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use glam::{Affine2, Vec2, Vec3};
 use undula::param::Rgba;
 
-use super::files::{self, Notes};
+use super::Notes;
 use super::tidy::{Piece, Tidied};
 use crate::Error;
 use crate::error::Fault;
+use crate::input;
 use crate::model::{Alpha, Material, Texture, Wrap};
 
 pub(super) struct Libraries<'a> {
@@ -40,7 +41,7 @@ impl<'a> Libraries<'a> {
 
     fn read(&mut self, name: &str) -> Result<(), Error> {
         let path = self.notes.find(self.model, name)?;
-        let mut text = Tidied::new(files::open(&path)?.reader, tidy);
+        let mut text = Tidied::new(input::open(&path)?.reader, tidy);
         let (materials, _) =
             tobj::load_mtl_buf(&mut text).map_err(|error| Error::in_file(&path, text.explain(error)))?;
         self.materials.extend(materials.into_iter().map(|material| (path.clone(), material)));

@@ -5,11 +5,12 @@ use glam::{Vec2, Vec3};
 use undula::mesh::Mesh;
 use undula::param::Rgba;
 
-use super::files::{Notes, Opened};
+use super::Notes;
 use super::mtl::Libraries;
 use super::polygon::triangulate;
 use super::tidy::{Piece, Tidied};
 use crate::error::Fault;
+use crate::input::Opened;
 use crate::model::{Material, Model, Part};
 
 pub(super) fn read(file: Opened, path: &Path, notes: &mut Notes) -> Result<Model, Fault> {

@@ -7,9 +7,10 @@ use ply_rs_bw::ply::{ElementDef, Encoding, Header, Property, PropertyAccess, Pro
 use undula::mesh::{Mesh, strip_triangles};
 use undula::param::Rgba;
 
-use super::files::{Notes, Opened, without_mark};
+use super::Notes;
 use super::polygon::triangulate;
 use crate::error::Fault;
+use crate::input::{Opened, without_mark};
 use crate::model::{Material, Model, Part};
 
 /// One row of any element: position, normal, UV and colour, and a face's corners with their UVs.

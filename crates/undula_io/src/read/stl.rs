@@ -3,9 +3,9 @@ use std::io::{Read, Seek, SeekFrom};
 use rustc_hash::FxHashMap;
 use undula::mesh::Mesh;
 
-use super::files::Opened;
 use super::tidy::{Piece, Tidied};
 use crate::error::Fault;
+use crate::input::Opened;
 use crate::model::{Material, Model, Part};
 
 const HEADER_BYTES: usize = 80;

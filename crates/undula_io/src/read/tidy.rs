@@ -2,8 +2,8 @@
 
 use std::io::{BufRead, Error, Read, Result, Seek, SeekFrom};
 
-use super::files::without_mark;
 use crate::error::Fault;
+use crate::input::without_mark;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 

@@ -13,7 +13,7 @@ use super::syntax::{Item, Source, unknown};
 use super::view::default_ground;
 use super::{Library, MaxEdge, Object, Options, Scene, Track, Up, View};
 use crate::model::Model;
-use crate::read::{self, MODEL_EXTENSIONS, Notes};
+use crate::read::{MODEL_EXTENSIONS, Notes};
 use crate::{Error, builtin};
 
 /// What reading a scene's objects needs, and what comes up meanwhile.
@@ -52,7 +52,7 @@ impl Scene {
         let scene = if MODEL_EXTENSIONS.contains(&extension.as_str()) {
             Self::of_model(input, models)?
         } else if extension == "toml" {
-            Self::of_text(&read::text(input)?, input, models)?
+            Self::of_text(&crate::input::text(input)?, input, models)?
         } else if let Some(text) = builtin::scene(&input.to_string_lossy()) {
             Self::of_text(&text, input, models)?
         } else {

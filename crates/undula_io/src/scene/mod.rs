@@ -14,6 +14,7 @@ mod stack_file;
 mod subdivide;
 mod syntax;
 mod track;
+pub mod values;
 mod view;
 
 use std::fmt::Display;
@@ -93,11 +94,13 @@ impl Scene {
     /// World boxes that together hold every object, with its effects, throughout the animation.
     pub fn extents(&self) -> Result<Vec<Bounds>, Error> {
         let (mut boxes, duration) = (Vec::new(), self.duration());
+        // The more objects, the less the outline of each matters.
+        let across = (18 / self.objects.len().max(1).isqrt() as u32).max(2);
         for (index, object) in self.objects.iter().enumerate() {
             let mut cells = Vec::new();
             let mut visit = |time, instance: &Instance| {
                 if cells.is_empty() || object.animation.is_some() {
-                    cells = object.model.cells(&object.pose(time));
+                    cells = object.model.cells(&object.pose(time), across);
                 }
                 let unmoved = |cell: Bounds| cell.transformed(object.transform(time));
                 boxes.extend(cells.iter().map(|&cell| {

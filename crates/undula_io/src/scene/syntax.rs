@@ -220,7 +220,7 @@ impl<'a> Item<'a> {
 
     /// The file that it names, which is noted as an input.
     pub(super) fn file(self) -> Result<PathBuf, Error> {
-        let path = crate::read::beside(self.source.path, self.text()?);
+        let path = crate::input::beside(self.source.path, self.text()?);
         self.source.files.borrow_mut().push(path.clone());
         Ok(path)
     }

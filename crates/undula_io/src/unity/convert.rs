@@ -11,9 +11,9 @@ use undula::{Bounds, EffectInfo};
 use super::material::{Material, Property};
 use super::recipes::Recipe;
 use super::{Imported, Project};
-use crate::document::values::{decimal, list, reference};
 use crate::model::{Model, Picture, tiling_with_v_up};
 use crate::read::Notes;
+use crate::scene::values::{decimal, list, reference};
 use crate::{Error, Scene, builtin};
 
 /// The side of Unity's own plane.

@@ -94,7 +94,7 @@ impl Material {
         let mut chain = Vec::new();
         let mut next = Some(path);
         while let Some(path) = next {
-            let text = crate::read::text(path).map_err(|error| match error.cause.contains("UTF-8") {
+            let text = crate::input::text(path).map_err(|error| match error.cause.contains("UTF-8") {
                 true => Error::in_file(path, "it is not text; in Unity, set Asset Serialization to Force Text"),
                 false => error,
             })?;

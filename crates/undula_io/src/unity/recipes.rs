@@ -6,7 +6,7 @@ use undula::effects::Snow;
 
 use super::convert::Converter;
 use super::material::Material;
-use crate::document::values::{decimal, list};
+use crate::scene::values::{decimal, list};
 
 pub(super) struct Recipe {
     pub(super) effect: &'static str,

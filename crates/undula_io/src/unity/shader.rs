@@ -20,7 +20,7 @@ pub(super) fn find(material: &Material, project: &Project) -> Shader {
     if guid == BUILT_IN {
         return Shader::BuiltIn;
     }
-    let found = project.find(guid).and_then(|path| Some((path, crate::read::bytes(path).ok()?)));
+    let found = project.find(guid).and_then(|path| Some((path, crate::input::bytes(path).ok()?)));
     found.map_or(Shader::Unknown, |(path, bytes)| {
         let text = String::from_utf8_lossy(&bytes);
         let outside_blocks = text

@@ -7,8 +7,8 @@ use glam::{Affine2, Vec3, Vec4};
 use serde_json::{Value, json};
 use undula::mesh::Mesh;
 
-use crate::BakedPart;
 use crate::error::Fault;
+use crate::model::baked::BakedPart;
 use crate::model::{Alpha, Material, Texture};
 
 // glTF's names for these are OpenGL's numbers.

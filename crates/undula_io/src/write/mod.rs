@@ -5,7 +5,8 @@ mod plain;
 
 use std::path::Path;
 
-use crate::{Bake, BakedPart, Error, Output};
+use crate::model::baked::{Bake, BakedPart};
+use crate::{Error, Output};
 
 /// A file format for bakes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -184,3 +184,11 @@ fn a_damaged_model_is_an_error_that_names_the_file_and_the_cause() {
         assert!(error.place.ends_with(name) && error.cause.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn an_obj_whose_colours_start_late_keeps_them_on_their_vertices() {
+    let folder = Folder::new();
+    let text = "v 0 0 0\nv 1 0 0\nv 0 1 0 1 0 0\nf 1 2 3\n";
+    let mesh = baked(&load(&folder.file("late.obj", text), &[]).unwrap(), 0.0);
+    assert_eq!(mesh.colors.iter().map(|color| color.y).collect::<Vec<_>>(), [1.0, 1.0, 0.0]);
+}

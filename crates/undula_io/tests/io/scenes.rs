@@ -195,6 +195,8 @@ fn a_jiggle_trails_its_keys_and_a_still_one_is_warned_of() {
     let moving = scene(&format!("{jelly}position = {{ keys = [[1, [0, 0, 0]], [2, [1, 0, 0]]] }}"));
     let trail = |time: f64| baked(&moving, time).bounds().min.x - moving.objects[0].transform(time).translation.x + 0.5;
     assert!(trail(0.9) == 0.0 && trail(1.1) < -0.04 && trail(500.0) == 0.0);
+    let late = scene(&format!("{jelly}position = {{ keys = [[41, [0, 0, 0]], [42, [1, 0, 0]]] }}"));
+    assert!(baked(&late, 41.1).bounds().min.distance(baked(&moving, 1.1).bounds().min) < 5e-3);
     assert!(moving.warnings.is_empty() && scene(jelly).warnings[0].cause.contains("never moves"));
 }
 

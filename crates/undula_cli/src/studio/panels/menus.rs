@@ -3,8 +3,8 @@
 use bevy_egui::egui::{self, Align, Key, KeyboardShortcut, Layout, Modifiers, Ui};
 use undula::param::{ParamKind, Value};
 use undula_io::builtin;
-use undula_io::document::values::written;
 use undula_io::document::{Document, Place};
+use undula_io::scene::values::written;
 
 use crate::studio::exporting::Exporting;
 use crate::studio::files::{Files, Purpose, Request};

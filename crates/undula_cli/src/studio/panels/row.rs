@@ -3,7 +3,7 @@
 use bevy_egui::egui::{self, Color32, RichText, Sense, Ui};
 use undula::param::{ParamInfo, ParamKind, Value};
 use undula_io::document::Place;
-use undula_io::document::values::written;
+use undula_io::scene::values::written;
 
 use super::controls;
 use crate::studio::files::Files;

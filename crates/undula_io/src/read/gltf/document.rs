@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 
 use super::{meshopt, primitive};
 use crate::error::Fault;
-use crate::read::files::{self, Notes, Opened};
+use crate::input::{self, Opened};
+use crate::read::Notes;
 
 /// The starts of the names of extensions that are understood, or that change nothing about the shape.
 const HARMLESS: [&str; 10] = [
@@ -62,14 +63,14 @@ pub(super) fn inline_data(uri: &str) -> Option<Result<Vec<u8>, Fault>> {
 
 /// The name of the file that a URI points to. Many exporters do not escape it, so `%` may stand for itself.
 pub(super) fn file_name(from: &Path, uri: &str) -> String {
-    let is_literal = !uri.starts_with(['/', '\\']) && files::beside(from, uri).is_file();
+    let is_literal = !uri.starts_with(['/', '\\']) && input::beside(from, uri).is_file();
     if is_literal { uri.to_owned() } else { percent_encoding::percent_decode_str(uri).decode_utf8_lossy().into_owned() }
 }
 
 /// The JSON, and a GLB's own buffer.
 fn split(mut file: Opened) -> Result<(Value, Option<Vec<u8>>), Fault> {
     let parse = |text: &[u8]| {
-        serde_json::from_slice(files::without_mark(text).trim_ascii()).map_err(|error: serde_json::Error| {
+        serde_json::from_slice(input::without_mark(text).trim_ascii()).map_err(|error: serde_json::Error| {
             match error.is_eof() {
                 true => format!("it is cut short: {error}"),
                 false => format!("it is not glTF, or is damaged: {error}"),
@@ -135,7 +136,7 @@ impl<'a> Document<'a> {
         let buffer = |(index, buffer): (usize, &::gltf::json::Buffer)| {
             let bytes = match &buffer.uri {
                 Some(uri) => {
-                    inline_data(uri).unwrap_or_else(|| Ok(files::bytes(&notes.find(path, &file_name(path, uri))?)?))
+                    inline_data(uri).unwrap_or_else(|| Ok(input::bytes(&notes.find(path, &file_name(path, uri))?)?))
                 }
                 None => embedded.take_if(|_| index == 0).ok_or("it has no data".into()),
             };

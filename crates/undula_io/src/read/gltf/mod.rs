@@ -16,8 +16,9 @@ use ::gltf::json::validation::Checked;
 use ::gltf::json::{self, Index};
 use glam::{Affine3A, Mat4};
 
-use super::files::{Notes, Opened};
+use super::Notes;
 use crate::error::Fault;
+use crate::input::Opened;
 use crate::model::{Animation, Channel, Interpolation, Material, Model, Part, Property, Skin};
 use document::{Document, valid};
 use nodes::OrderedNode;

@@ -2,28 +2,18 @@
 
 use super::Object;
 use super::vertex::{surface, with_slope};
-use crate::expr::{Scalar, Vector, recording};
-use crate::graph::{Attribute, Id, Mark};
+use crate::expr::{FieldSource, Scalar, Vector, recording};
+use crate::graph::{Attribute, Mark};
 use crate::mesh::surface::MAP_PLANES_START;
 use crate::param::TracedMap;
 
-/// A [`Field`](crate::mesh::Field) before an instance gives it its numbers.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum FieldSource {
-    /// A place in the stack's survey.
-    Map(usize),
-    Color(usize),
-    /// The direction, in the object's space.
-    Exposure([Id; 3]),
-}
-
 impl FieldSource {
-    pub(super) fn exposure(object: &Object, direction: Vector) -> Self {
+    pub(crate) fn exposure(object: &Object, direction: Vector) -> Self {
         FieldSource::Exposure(object.to_object.times(direction).normalize().ids())
     }
 
     /// Its value, 0..=1, with its slope.
-    pub(super) fn at_vertex(self) -> Scalar {
+    pub(crate) fn at_vertex(self) -> Scalar {
         let place = recording(|r| {
             r.reads_uvs |= matches!(self, FieldSource::Map(_));
             r.fields.iter().position(|&known| known == self).unwrap_or_else(|| {
@@ -35,7 +25,7 @@ impl FieldSource {
         with_slope(surface(first + 3), Vector::from_fn(|axis| surface(first + axis))).within(0.0, 1.0)
     }
 
-    pub(super) fn at_pixel(self) -> Scalar {
+    pub(crate) fn at_pixel(self) -> Scalar {
         let FieldSource::Map(map) = self else { return self.at_vertex().marked(Mark::Interpolated) };
         recording(|r| r.reads_uvs = true);
         let uv = [(0, "uv.x"), (1, "uv.y")].map(|(i, field)| Scalar::attribute(Attribute::Uv, i).provided_as(field));

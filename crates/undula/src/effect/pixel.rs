@@ -1,9 +1,8 @@
 //! A point of the drawn surface on its way through the stack.
 
-use super::FieldSource;
 use super::space::{Object, Spaces};
 use crate::Space;
-use crate::expr::{Scalar, Vector};
+use crate::expr::{FieldSource, Scalar, Vector};
 use crate::graph::{Attribute, Mark};
 use crate::param::TracedMap;
 
@@ -29,7 +28,7 @@ pub struct Pixel {
     /// The object that it belongs to.
     pub object: Object,
     vertex_alpha: Scalar,
-    pub(super) cut: Option<Scalar>,
+    pub(crate) cut: Option<Scalar>,
 }
 
 impl Pixel {
@@ -54,7 +53,7 @@ impl Pixel {
     }
 
     /// The material's own look. The CPU knows only the vertex colour.
-    pub(super) fn unshaded(spaces: &Spaces, world_position: Vector, world_normal: Vector) -> Self {
+    pub(crate) fn unshaded(spaces: &Spaces, world_position: Vector, world_normal: Vector) -> Self {
         let provided = |fallback: Vector, fields: [&'static str; 3]| {
             Vector::from_fn(|i| fallback.to_array()[i].provided_as(fields[i]))
         };
@@ -76,7 +75,7 @@ impl Pixel {
     }
 
     /// Runs one effect. `self` is in world space; `start` is where the effect's `deform` began.
-    pub(super) fn apply(
+    pub(crate) fn apply(
         &mut self,
         spaces: &Spaces,
         space: Space,
@@ -109,7 +108,7 @@ impl Pixel {
     }
 
     /// Colour, alpha, emission, roughness and metallic.
-    pub(super) fn look(&self) -> [Scalar; 9] {
+    pub(crate) fn look(&self) -> [Scalar; 9] {
         let ([r, g, b], [er, eg, eb]) = (self.color.to_array(), self.emission.to_array());
         [r, g, b, self.alpha, er, eg, eb, self.roughness, self.metallic]
     }

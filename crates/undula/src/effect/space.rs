@@ -2,11 +2,23 @@
 
 use std::ops::Range;
 
-use super::Mount;
 use crate::Space;
 use crate::expr::{Matrix, Scalar, TINY, Transform, Vector};
 use crate::graph::Attribute;
 use crate::param::TracedMover;
+
+/// How a mesh hangs in the world. The simpler the mount, the less code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mount {
+    /// The mesh's space is the world's; the placement's transforms are ignored.
+    Origin,
+    /// The mesh is the whole object. Results stay in its space unless [`Program::gives_world`](crate::Program::gives_world).
+    Whole,
+    /// The mesh is a rigid part of its object.
+    Part,
+    /// Each vertex brings its own matrix to the world.
+    Skinned,
+}
 
 /// The inputs that hold a placement's two transforms; its bounds come before them.
 pub(crate) const TRANSFORM_INPUTS: Range<u32> = 6..30;
@@ -24,7 +36,7 @@ pub struct Object {
     sides: [Vector; 3],
     from_world: Transform,
     to_world: Transform,
-    pub(super) to_object: Matrix,
+    pub(crate) to_object: Matrix,
     per_world_unit: Scalar,
 }
 
@@ -85,16 +97,16 @@ impl Object {
 
 /// A traced [`Placement`](crate::Placement).
 #[derive(Clone, Copy)]
-pub(super) struct Spaces {
+pub(crate) struct Spaces {
     center: Vector,
     extent: Vector,
-    pub(super) world_from_object: Transform,
-    pub(super) object_from_mesh: Transform,
+    pub(crate) world_from_object: Transform,
+    pub(crate) object_from_mesh: Transform,
 }
 
 impl Spaces {
     /// Claims the first inputs, in the order that an instance writes them.
-    pub(super) fn trace(mount: Mount) -> Self {
+    pub(crate) fn trace(mount: Mount) -> Self {
         let [center, extent] = [(); 2].map(|()| Vector::from_fn(|_| Scalar::input()));
         let [placed, part] = [(); 2].map(|()| Transform::from_fn(|_| Scalar::input()));
         let (world_from_object, object_from_mesh) = match mount {
@@ -108,21 +120,21 @@ impl Spaces {
         Spaces { center, extent, world_from_object, object_from_mesh }
     }
 
-    pub(super) fn object_to(&self, space: Space) -> Transform {
+    pub(crate) fn object_to(&self, space: Space) -> Transform {
         match space {
             Space::Object => Transform::IDENTITY,
             Space::World => self.world_from_object,
         }
     }
 
-    pub(super) fn world_to(&self, space: Space) -> Transform {
+    pub(crate) fn world_to(&self, space: Space) -> Transform {
         match space {
             Space::Object => self.world_from_object.inverse(),
             Space::World => Transform::IDENTITY,
         }
     }
 
-    pub(super) fn mesh_to(&self, space: Space) -> Matrix {
+    pub(crate) fn mesh_to(&self, space: Space) -> Matrix {
         self.object_to(space).matrix.after(self.object_from_mesh.matrix)
     }
 
@@ -132,7 +144,7 @@ impl Spaces {
         sides.x.max(sides.y).max(sides.z).max(TINY)
     }
 
-    pub(super) fn object(&self, space: Space) -> Object {
+    pub(crate) fn object(&self, space: Space) -> Object {
         let transform = self.object_to(space);
         Object {
             size: self.size(space),

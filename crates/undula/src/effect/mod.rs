@@ -1,11 +1,22 @@
 //! What an effect is: parameters declared by [`effect!`](crate::effect), and the functions of [`Effect`].
 
+mod field;
+mod pixel;
+mod space;
+mod spot;
+mod vertex;
+
 use std::any::Any;
 use std::fmt::Debug;
 
+pub use pixel::Pixel;
+pub use space::{Mount, Object};
+pub(crate) use space::{Spaces, TRANSFORM_INPUTS};
+pub use spot::Spot;
+pub use vertex::Vertex;
+
 use crate::expr::Scalar;
 use crate::param::{Mover, ParamError, ParamInfo, Survey, Value};
-use crate::program::{Pixel, Spot, Vertex};
 use crate::reflect::Reflected;
 
 crate::choice! {

@@ -1,9 +1,8 @@
 //! A vertex on its way through the stack.
 
-use super::FieldSource;
 use super::space::{Object, Spaces};
 use crate::Space;
-use crate::expr::{Matrix, Scalar, Vector, recording};
+use crate::expr::{FieldSource, Matrix, Scalar, Vector, recording};
 use crate::graph::{Attribute, Axis, Mark, Op, Side};
 use crate::mesh::surface::SLOPE_CHANNELS;
 use crate::param::TracedMap;
@@ -18,14 +17,14 @@ pub struct Vertex {
     /// The object that it belongs to.
     pub object: Object,
     space: Space,
-    pub(super) spaces: Spaces,
+    pub(crate) spaces: Spaces,
     /// The undeformed position in object space.
-    pub(super) rest: Vector,
+    pub(crate) rest: Vector,
     /// Displacements so far. They stay apart because a flattened object has no way back from the world.
-    pub(super) object_offset: Vector,
-    pub(super) world_offset: Vector,
+    pub(crate) object_offset: Vector,
+    pub(crate) world_offset: Vector,
     strength: Scalar,
-    pub(super) max_edge: Option<Scalar>,
+    pub(crate) max_edge: Option<Scalar>,
 }
 
 impl Vertex {
@@ -72,12 +71,12 @@ impl Vertex {
     }
 
     /// The same for a wavelength that is given as a share of the object's size.
-    pub(super) fn resolve_share(&mut self, wavelength: Scalar) {
+    pub(crate) fn resolve_share(&mut self, wavelength: Scalar) {
         let edge = wavelength / EDGES_PER_WAVE;
         self.max_edge = Some(self.max_edge.map_or(edge, |finest| finest.min(edge)));
     }
 
-    pub(super) fn at_rest(spaces: Spaces) -> Self {
+    pub(crate) fn at_rest(spaces: Spaces) -> Self {
         let rest = spaces.object_from_mesh.point(Vector::from_fn(|i| Scalar::attribute(Attribute::Position, i)));
         Vertex {
             position: rest,
@@ -93,7 +92,7 @@ impl Vertex {
     }
 
     /// Runs one effect, and returns whether it moves anything.
-    pub(super) fn apply(
+    pub(crate) fn apply(
         &mut self,
         space: Space,
         strength: Scalar,
@@ -111,18 +110,18 @@ impl Vertex {
         !moved.is_zero()
     }
 
-    pub(super) fn position_in(&self, space: Space) -> Vector {
+    pub(crate) fn position_in(&self, space: Space) -> Vector {
         self.spaces.object_to(space).point(self.rest + self.object_offset)
             + self.spaces.world_to(space).matrix.times(self.world_offset)
     }
 
-    pub(super) fn offset_in(&self, space: Space) -> Vector {
+    pub(crate) fn offset_in(&self, space: Space) -> Vector {
         self.spaces.object_to(space).matrix.times(self.object_offset)
             + self.spaces.world_to(space).matrix.times(self.world_offset)
     }
 }
 
-pub(super) fn surface(channel: usize) -> Scalar {
+pub(crate) fn surface(channel: usize) -> Scalar {
     Scalar::attribute(Attribute::Surface, channel)
 }
 
@@ -136,7 +135,7 @@ fn hardness() -> Scalar {
 }
 
 /// Gives a value from the mesh its slope across the vertex's own face.
-pub(super) fn with_slope(value: Scalar, slope: Vector) -> Scalar {
+pub(crate) fn with_slope(value: Scalar, slope: Vector) -> Scalar {
     let shared = slope.map(|own| hardness().if_positive(0.0, own));
     Scalar(recording(|r| {
         let id = r.graph.insert(Op::Mark(Mark::Held), &[value.0]);

@@ -1,7 +1,7 @@
 //! A place on the surface, as a mask sees it.
 
-use super::{FieldSource, Object};
-use crate::expr::{Scalar, Vector};
+use super::Object;
+use crate::expr::{FieldSource, Scalar, Vector};
 use crate::param::TracedMap;
 
 /// What [`Effect::weight`](crate::Effect::weight) works on: a vertex, or a pixel.
@@ -10,8 +10,8 @@ pub struct Spot {
     pub position: Vector,
     /// The object that it belongs to.
     pub object: Object,
-    pub(super) read: fn(FieldSource) -> Scalar,
-    pub(super) wavelength: Option<Scalar>,
+    pub(crate) read: fn(FieldSource) -> Scalar,
+    pub(crate) wavelength: Option<Scalar>,
 }
 
 impl Spot {
