@@ -6,7 +6,7 @@ use fearless_simd::dispatch;
 use glam::{Vec3, Vec4};
 
 use super::step::{Formula, Machine, Operand, Step};
-use super::{Vertices, Wanted};
+use super::{Tape, Vertices};
 use crate::Instance;
 use crate::graph::Attribute;
 
@@ -63,11 +63,10 @@ impl Instance {
     #[inline]
     pub(crate) fn deform_few<const N: usize, const M: usize>(
         &self,
-        wanted: Wanted,
+        tape: &Tape,
         read: impl Fn(Source, usize) -> Vec4,
     ) -> [[f32; N]; M] {
         thread_local!(static NUMBERS: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) });
-        let tape = self.program().tape(wanted);
         NUMBERS.with_borrow_mut(|numbers| {
             numbers.resize(numbers.len().max(N * (tape.registers + tape.splats.len())), 0.0);
             let mut memory = Memory::<N> { numbers: numbers.as_chunks_mut().0, first_splat: tape.registers };

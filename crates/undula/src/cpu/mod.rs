@@ -7,6 +7,8 @@ mod specialize;
 mod step;
 mod tape;
 
+use std::sync::Arc;
+
 use fearless_simd::dispatch;
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
@@ -98,23 +100,21 @@ impl Instance {
             Wanted { normals: out.normals.is_some(), tangents: out.tangents.is_some(), colors: out.colors.is_some() };
         let tape = self.program().tape(wanted);
         self.check_lengths(tape, vertices, &out)?;
-        let special = (vertices.positions.len() >= WORTH_SPECIALIZING)
-            .then(|| self.program().special_tape(wanted, self.known(tape, vertices)));
+        let special = (vertices.positions.len() >= WORTH_SPECIALIZING).then(|| self.special_tape(wanted, vertices));
         self.deform_from(0, special.as_deref().unwrap_or(tape), vertices, out);
         Ok(())
     }
 
-    fn known(&self, tape: &Tape, vertices: &Vertices) -> Known {
-        let slots = tape.splats.iter().filter_map(|splat| match *splat {
+    /// A tape that holds only for its present numbers, and for these vertices.
+    pub(crate) fn special_tape(&self, wanted: Wanted, vertices: &Vertices) -> Arc<Tape> {
+        let slots = self.program().tape(wanted).splats.iter().filter_map(|splat| match *splat {
             tape::Splat::Slot(slot) if [0.0, 1.0].contains(&self.values[slot]) => {
                 Some((slot, self.values[slot] == 1.0))
             }
             _ => None,
         });
-        Known {
-            slots: slots.collect(),
-            empty_channels: vertices.surface.map(|surface| surface.is_empty.clone()).unwrap_or_default(),
-        }
+        let empty_channels = vertices.surface.map(|surface| surface.is_empty.clone()).unwrap_or_default();
+        self.program().special_tape(wanted, Known { slots: slots.collect(), empty_channels })
     }
 
     fn check_lengths(&self, tape: &Tape, vertices: &Vertices, out: &Deformed) -> Result<(), Error> {

@@ -21,8 +21,9 @@ impl Buckets {
         Buckets { starts, items }
     }
 
-    pub(crate) fn get(&self, bucket: usize) -> &[u32] {
-        &self.items[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
+    /// Where each bucket starts, and the items in order of their buckets.
+    pub(crate) fn into_parts(self) -> (Vec<u32>, Vec<u32>) {
+        (self.starts, self.items)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &[u32]> {

@@ -36,7 +36,7 @@ impl Probe {
                 let vertex = |lane: usize| triangles[leaf[(lane / 3).min(leaf.len() - 1)] as usize][lane % 3];
                 let [x, y, z] = self
                     .instance
-                    .deform_few::<LANES, 3>(Wanted::POSITIONS, |source, lane| vertices.read(source, vertex(lane)));
+                    .deform_few::<LANES, 3>(self.tape(), |source, lane| vertices.read(source, vertex(lane)));
                 let corner = |lane: usize| self.to_world.transform_point3(Vec3::new(x[lane], y[lane], z[lane]));
                 let distances = leaf
                     .iter()
@@ -70,7 +70,7 @@ impl Probe {
     fn is_discarded(&self, triangle: usize, weights: Vec3) -> bool {
         let (vertices, corners) = (self.vertices(), self.body.mesh.triangles[triangle]);
         let blended = |source, _| (0..3).map(|i| vertices.read(source, corners[i]) * weights[i]).sum::<Vec4>();
-        let wanted = Wanted { colors: true, ..Wanted::POSITIONS };
-        self.instance.program().discards() && self.instance.deform_few::<4, 1>(wanted, blended)[0][0] > 0.0
+        let (program, wanted) = (self.instance.program(), Wanted { colors: true, ..Wanted::POSITIONS });
+        program.discards() && self.instance.deform_few::<4, 1>(program.tape(wanted), blended)[0][0] > 0.0
     }
 }

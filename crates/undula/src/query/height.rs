@@ -44,15 +44,15 @@ impl Probe {
         let sheet = self.body.sheet()?;
         let mut guess = walk.first_guess.transform_point2(target);
         for _ in 0..MOST_STEPS {
-            let triangle = sheet.find(guess)?;
-            let [a, b, c] = self.corners(self.body.mesh.triangles[triangle]);
+            let entry = sheet.find(guess)?;
+            let [a, b, c] = self.corners(entry.vertices);
             let (to_b, to_c, offset) = ((b - a).xz(), (c - a).xz(), target - a.xz());
             let shares = Vec2::new(offset.perp_dot(to_c), to_b.perp_dot(offset)) / to_b.perp_dot(to_c);
             let weights = weights(shares);
             if weights.cmpge(Vec3::splat(-40.0 * SLACK)).all() {
-                return Some((triangle, weights, weights.dot(Vec3::new(a.y, b.y, c.y))));
+                return Some((entry.triangle as usize, weights, weights.dot(Vec3::new(a.y, b.y, c.y))));
             }
-            guess = sheet.point(triangle, shares);
+            guess = entry.point(shares);
         }
         None
     }

@@ -24,7 +24,7 @@ use glam::{Affine3A, Vec3, Vec4};
 
 pub use body::Body;
 
-use crate::cpu::Wanted;
+use crate::cpu::{Tape, Wanted};
 use crate::mesh::{Mesh, Part};
 use crate::{Deformed, Error, Instance, Placement, Stack, Vertices};
 
@@ -54,6 +54,7 @@ pub struct Probe {
     to_world: Affine3A,
     /// Whether the body lasts only for this moment, so that searching it is not worth preparing for.
     is_posed: bool,
+    tape: OnceLock<Arc<Tape>>,
     walk: OnceLock<Option<height::Walk>>,
     drawn: OnceLock<Vec<Vec3>>,
 }
@@ -63,8 +64,8 @@ impl Probe {
     pub fn new(instance: Instance, body: Arc<Body>) -> Self {
         let gives_world = instance.program().gives_world();
         let to_world = if gives_world { Affine3A::IDENTITY } else { instance.placement().world_from_object };
-        let (walk, drawn) = Default::default();
-        Probe { instance, body, skin: Vec::new(), to_world, is_posed: false, walk, drawn }
+        let (tape, walk, drawn) = Default::default();
+        Probe { instance, body, skin: Vec::new(), to_world, is_posed: false, tape, walk, drawn }
     }
 
     /// For one unskinned mesh, with all the preparing done here. Keep its [`body`](Self::body) for other moments.
@@ -82,6 +83,7 @@ impl Probe {
             self.is_posed = true;
         }
         if weights.iter().take(self.body.mesh.morphs.len()).any(|&weight| weight != 0.0) {
+            self.tape.take();
             (self.body, self.is_posed) = (Arc::new(self.body.morphed(weights)), true);
         }
         self
@@ -152,18 +154,24 @@ impl Probe {
     #[inline]
     fn corners(&self, triangle: [u32; 3]) -> [Vec3; 3] {
         let vertices = self.vertices();
-        let [x, y, z] = self
-            .instance
-            .deform_few::<4, 3>(Wanted::POSITIONS, |source, lane| vertices.read(source, triangle[lane.min(2)]));
+        let [x, y, z] =
+            self.instance.deform_few::<4, 3>(self.tape(), |source, lane| vertices.read(source, triangle[lane.min(2)]));
         [0, 1, 2].map(|lane| self.to_world.transform_point3(Vec3::new(x[lane], y[lane], z[lane])))
+    }
+
+    /// For positions.
+    #[inline]
+    fn tape(&self) -> &Tape {
+        self.tape.get_or_init(|| self.instance.special_tape(Wanted::POSITIONS, &self.vertices()))
     }
 
     /// The point of a triangle where its corners have these shares. Its distance is measured `from` a point.
     fn hit(&self, triangle: usize, weights: Vec3, from: Vec3) -> Hit {
         let (vertices, corners) = (self.vertices(), self.body.mesh.triangles[triangle]);
         let wanted = Wanted { normals: true, ..Wanted::POSITIONS };
-        let results =
-            self.instance.deform_few::<4, 6>(wanted, |source, lane| vertices.read(source, corners[lane.min(2)]));
+        let results = self.instance.deform_few::<4, 6>(self.instance.program().tape(wanted), |source, lane| {
+            vertices.read(source, corners[lane.min(2)])
+        });
         let blended =
             |first: usize| Vec3::from_array([0, 1, 2].map(|i| Vec4::from(results[first + i]).truncate().dot(weights)));
         let position = self.to_world.transform_point3(blended(0));

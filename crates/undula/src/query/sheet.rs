@@ -16,10 +16,25 @@ pub(super) struct Sheet {
     pub(super) axes: [Vec3; 2],
     pub(super) bounds: Bounds,
     cells: UVec2,
-    by_cell: Buckets,
-    entries: Vec<u32>,
-    /// For each triangle, from (u, v) to the shares of its second and third corners.
-    to_shares: Vec<Affine2>,
+    /// Where each cell's entries start.
+    starts: Vec<u32>,
+    entries: Vec<Entry>,
+}
+
+/// All that a query needs of a triangle, in one place: on a large mesh its time goes on waiting for memory.
+#[derive(Debug)]
+pub(super) struct Entry {
+    pub(super) triangle: u32,
+    pub(super) vertices: [u32; 3],
+    /// From (u, v) to the shares of its second and third corners.
+    to_shares: [f32; 6],
+}
+
+impl Entry {
+    /// The point where the second and third corners have these shares.
+    pub(super) fn point(&self, shares: Vec2) -> Vec2 {
+        Affine2::from_cols_array(&self.to_shares).inverse().transform_point2(shares)
+    }
 }
 
 /// From a plane to the shares of a triangle's second and third corners.
@@ -56,7 +71,7 @@ impl Sheet {
                 .map(covered)
                 .map(|(low, high)| (high - low + 1).as_u64vec2().element_product())
                 .sum();
-            if total > 16 * mesh.triangles.len() as u64 {
+            if total > 8 * mesh.triangles.len() as u64 {
                 side *= 2.0;
                 continue;
             }
@@ -65,32 +80,32 @@ impl Sheet {
                 let (low, high) = covered(triangle);
                 (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| (y * width + x, index)))
             });
-            let (places, entries): (Vec<u32>, Vec<u32>) = listed.unzip();
+            let (places, triangles): (Vec<u32>, Vec<u32>) = listed.unzip();
+            let (starts, order) =
+                Buckets::new(cells.as_uvec2().element_product() as usize, places.into_iter()).into_parts();
+            let entry = |triangle: u32| {
+                let vertices = &mesh.triangles[triangle as usize];
+                Entry { triangle, vertices: *vertices, to_shares: to_shares(corners(vertices)).to_cols_array() }
+            };
             return Some(Sheet {
                 origin: pane.center + along * bounds.min.x + across * bounds.min.y,
                 axes: [along * size.x, across * size.y],
                 bounds: mesh.bounds(),
                 cells: cells.as_uvec2(),
-                by_cell: Buckets::new(cells.as_uvec2().element_product() as usize, places.into_iter()),
-                entries,
-                to_shares: mesh.triangles.iter().map(corners).map(to_shares).collect(),
+                starts,
+                entries: order.into_iter().map(|place| entry(triangles[place as usize])).collect(),
             });
         }
     }
 
     /// The triangle that holds a point.
     #[inline]
-    pub(super) fn find(&self, point: Vec2) -> Option<usize> {
+    pub(super) fn find(&self, point: Vec2) -> Option<&Entry> {
         let cell = point.as_uvec2().min(self.cells - 1);
-        self.by_cell.get((cell.y * self.cells.x + cell.x) as usize).iter().find_map(|&entry| {
-            let triangle = self.entries[entry as usize] as usize;
-            let shares = self.to_shares[triangle].transform_point2(point);
-            weights(shares).cmpge(Vec3::splat(-20.0 * SLACK)).all().then_some(triangle)
+        let cell = (cell.y * self.cells.x + cell.x) as usize;
+        self.entries[self.starts[cell] as usize..self.starts[cell + 1] as usize].iter().find(|entry| {
+            let shares = Affine2::from_cols_array(&entry.to_shares).transform_point2(point);
+            weights(shares).cmpge(Vec3::splat(-20.0 * SLACK)).all()
         })
-    }
-
-    /// The point where a triangle's second and third corners have these shares.
-    pub(super) fn point(&self, triangle: usize, shares: Vec2) -> Vec2 {
-        self.to_shares[triangle].inverse().transform_point2(shares)
     }
 }
