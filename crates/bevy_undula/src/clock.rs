@@ -61,6 +61,7 @@ impl EffectClock {
     }
 
     /// The clock, and how far to advance it in this frame; `None` if it stands still.
+    #[inline]
     pub(crate) fn step(&mut self, time: &Time) -> (&mut Clock, Option<f64>) {
         let jumped = std::mem::take(&mut self.was_set) || self.clock.is_none();
         let seconds = self.seconds(time);

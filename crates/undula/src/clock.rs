@@ -47,6 +47,7 @@ impl Clock {
     }
 
     /// Steps by `seconds`, leaving the phases to catch up when they are next asked for.
+    #[inline]
     pub fn step(&mut self, seconds: f64) {
         self.time += seconds;
     }

@@ -28,58 +28,71 @@ pub(super) fn advance(
     mut busy: Local<AtomicUsize>,
 ) {
     let were_many = std::mem::take(busy.get_mut()) >= WORTH_THREADS;
-    let advance = |(root, effects, global, mut clock, rig): QueryItem<Root>| {
-        let rig = rig.into_inner();
-        let edited = rig.dirty || effects.is_changed();
-        let (clock, mut step) = clock.bypass_change_detection().step(&time);
-        if rig.is_idle && !edited && !(rig.reads_transforms && global.is_changed()) {
-            return clock.step(step.unwrap_or(0.0));
-        }
+    let work = |object: QueryItem<Root>| {
         // Counting no further keeps cores from fighting over the counter.
         if busy.load(Relaxed) < WORTH_THREADS {
             busy.fetch_add(1, Relaxed);
         }
-        let (has_stepped, mut has_news) = (step.is_some(), edited && rig.fault.is_some());
-        (rig.dirty, rig.is_idle) = (false, true);
-        for part in &mut rig.parts {
-            let is_rigid_part = part.entity != root && !part.is_skinned;
-            let part_moved = is_rigid_part && poses.globals.get(part.entity).is_ok_and(|global| global.is_changed());
-            if part_moved {
-                part.placement.object_from_mesh = hierarchy.root_from(part.entity, root);
-            }
-            let moved = part_moved || (global.is_changed() && part.instance.program().reads_transforms());
-            let renewed = edited || moved;
-            if renewed {
-                part.placement.world_from_object = global.affine();
-                part.placement.bounds = effects.bounds.or(rig.bounds).unwrap_or(part.placement.bounds);
-                rig.fault = part.instance.update(&effects, &part.placement).err();
-            }
-            if rig.fault.is_some() {
-                (has_news, rig.is_idle) = (has_news || renewed, false);
-                continue;
-            }
-            let ticked = has_stepped && part.instance.program().is_animated();
-            if renewed || has_stepped {
-                part.instance.tick(clock, step.take().unwrap_or(0.0));
-            }
-            write_rows(part, renewed || ticked, &rows);
-            let is_posed = part.is_skinned || !part.facts.morph_reach.is_empty();
-            if renewed || is_posed {
-                let wanted = poses.deformed_bounds(part);
-                let is_held = wanted.zip(part.culling_box).is_some_and(|(wanted, present)| fits(present, wanted));
-                part.new_bounds = (!is_held).then_some(wanted);
-                has_news |= !is_held || part.instance.program().reads_exposure();
-            }
-            let program = part.instance.program();
-            rig.reads_transforms = program.reads_transforms();
-            rig.is_idle &= !(is_posed || is_rigid_part || program.is_animated()) && part.upload == Upload::Nothing;
-        }
-        clock.step(step.unwrap_or(0.0));
-        if has_news {
+        let root = object.0;
+        if advance_object(object, &poses, &hierarchy, &rows, &time) {
             news.0.borrow_local_mut().push(root);
         }
     };
-    if were_many { roots.par_iter_mut().for_each(advance) } else { roots.iter_mut().for_each(advance) }
+    let visit = |mut object: QueryItem<Root>| {
+        let (_, effects, global, clock, rig) = &mut object;
+        if !rig.is_idle || rig.dirty || effects.is_changed() || (rig.reads_transforms && global.is_changed()) {
+            return work(object);
+        }
+        let (clock, step) = clock.bypass_change_detection().step(&time);
+        clock.step(step.unwrap_or(0.0));
+    };
+    if were_many { roots.par_iter_mut().for_each(visit) } else { roots.iter_mut().for_each(visit) }
+}
+
+/// Returns whether it has [`News`].
+#[inline(never)]
+fn advance_object(object: QueryItem<Root>, poses: &Poses, hierarchy: &Hierarchy, rows: &Rows, time: &Time) -> bool {
+    let (root, effects, global, mut clock, rig) = object;
+    let rig = rig.into_inner();
+    let edited = std::mem::take(&mut rig.dirty) || effects.is_changed();
+    let (clock, mut step) = clock.bypass_change_detection().step(time);
+    let (has_stepped, mut has_news) = (step.is_some(), edited && rig.fault.is_some());
+    rig.is_idle = true;
+    for part in &mut rig.parts {
+        let is_rigid_part = part.entity != root && !part.is_skinned;
+        let part_moved = is_rigid_part && poses.globals.get(part.entity).is_ok_and(|global| global.is_changed());
+        if part_moved {
+            part.placement.object_from_mesh = hierarchy.root_from(part.entity, root);
+        }
+        let moved = part_moved || (global.is_changed() && part.instance.program().reads_transforms());
+        let renewed = edited || moved;
+        if renewed {
+            part.placement.world_from_object = global.affine();
+            part.placement.bounds = effects.bounds.or(rig.bounds).unwrap_or(part.placement.bounds);
+            rig.fault = part.instance.update(&effects, &part.placement).err();
+        }
+        if rig.fault.is_some() {
+            (has_news, rig.is_idle) = (has_news || renewed, false);
+            continue;
+        }
+        let ticked = has_stepped && part.instance.program().is_animated();
+        if renewed || has_stepped {
+            part.instance.tick(clock, step.take().unwrap_or(0.0));
+        }
+        write_rows(part, renewed || ticked, rows);
+        let is_posed = part.is_skinned || !part.facts.morph_reach.is_empty();
+        if renewed || is_posed {
+            let wanted = poses.deformed_bounds(part);
+            let is_held = wanted.zip(part.culling_box).is_some_and(|(wanted, present)| fits(present, wanted));
+            part.new_bounds = (!is_held).then_some(wanted);
+            has_news |= !is_held || part.instance.program().reads_exposure();
+        }
+        let program = part.instance.program();
+        rig.reads_transforms = program.reads_transforms();
+        rig.is_idle &= !(is_posed || is_rigid_part || program.is_animated()) && part.upload == Upload::Nothing;
+    }
+    clock.step(step.unwrap_or(0.0));
+    has_news
 }
 
 fn write_rows(part: &mut Part, has_changed: bool, rows: &Rows) {
