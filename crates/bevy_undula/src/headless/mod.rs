@@ -6,6 +6,7 @@
 mod readback;
 mod readiness;
 
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use bevy::app::PluginGroupBuilder;
@@ -180,9 +181,9 @@ impl Headless {
 /// Whether there is anything to draw with. Bevy panics if there is not.
 pub fn has_driver() -> bool {
     let Some(backends) = WgpuSettings::default().backends else { return false };
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-        backends,
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
-    });
+    // Kept, so that the driver stays loaded: NVIDIA's no longer loads once it has been unloaded a few dozen times.
+    static INSTANCE: OnceLock<wgpu::Instance> = OnceLock::new();
+    let settings = wgpu::InstanceDescriptor { backends, ..wgpu::InstanceDescriptor::new_without_display_handle() };
+    let instance = INSTANCE.get_or_init(|| wgpu::Instance::new(settings));
     !bevy::tasks::block_on(instance.enumerate_adapters(backends)).is_empty()
 }
