@@ -63,8 +63,8 @@ impl Bounds {
         let cells_per_unit = cells as f32 / self.extent();
         for point in points {
             let cell = ((point - self.min) * cells_per_unit).as_uvec3().min(glam::UVec3::splat(cells - 1));
-            let Bounds { min, max } = boxes[((cell.z * cells + cell.y) * cells + cell.x) as usize]
-                .get_or_insert(Bounds { min: point, max: point });
+            let Bounds { min, max } =
+                boxes[((cell.z * cells + cell.y) * cells + cell.x) as usize].get_or_insert(Bounds::point(point));
             (*min, *max) = (min.min(point), max.max(point));
         }
         boxes.into_iter().flatten().collect()

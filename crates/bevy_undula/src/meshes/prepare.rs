@@ -95,8 +95,8 @@ fn untint(mesh: &mut Mesh, mut colors: Vec<Vec4>, fields: &[Field]) {
 
 fn attach(mesh: &mut Mesh, surface: &Surface) {
     // The shader reads zeros for a plane that is left out, as two are on any smooth mesh.
-    let planes = SURFACE_ATTRIBUTES.into_iter().zip(surface.planes());
-    for (attribute, plane) in planes.filter(|(_, plane)| plane.iter().any(|entry| *entry != Vec4::ZERO)) {
+    let planes = SURFACE_ATTRIBUTES.into_iter().zip(surface.planes()).enumerate();
+    for (_, (attribute, plane)) in planes.filter(|&(index, _)| !surface.is_plane_empty(index)) {
         mesh.insert_attribute(attribute, plane.clone());
     }
     if let Some(mut targets) = mesh.morph_targets().cloned() {

@@ -61,11 +61,15 @@ impl Studio {
         self.edit(self.camera).insert(Transform::from_translation(position).looking_at(target, Vec3::Y));
     }
 
+    pub fn orthographic(&mut self, viewport_height: f32) {
+        let scaling_mode = ScalingMode::FixedVertical { viewport_height };
+        self.edit_camera()
+            .insert(Projection::from(OrthographicProjection { scaling_mode, ..OrthographicProjection::default_3d() }));
+    }
+
     /// Looks along −Z at the origin, with `height` units in view.
     pub fn look_flat(&mut self, height: f32) {
-        let scaling_mode = ScalingMode::FixedVertical { viewport_height: height };
-        self.edit(self.camera)
-            .insert(Projection::from(OrthographicProjection { scaling_mode, ..OrthographicProjection::default_3d() }));
+        self.orthographic(height);
         self.look_from(Vec3::Z * 5.0, Vec3::ZERO);
     }
 

@@ -86,6 +86,7 @@ impl<const M: usize> Formula<M> for Noise {
                 operands,
             )
         } else {
+            // Passing `noise` itself is three times as slow, as it is not inlined into the SIMD loop.
             leading(
                 #[inline(always)]
                 |[x, y, z, seed]| noise_in([x.floor(), y.floor(), z.floor(), seed], [x, y, z]),

@@ -75,6 +75,11 @@ impl Surface {
         &self.planes
     }
 
+    /// Whether one of its planes is zero at every vertex.
+    pub fn is_plane_empty(&self, plane: usize) -> bool {
+        self.is_empty[4 * plane..][..4].iter().all(|&is| is)
+    }
+
     /// For each morph target, what it adds to the first three numbers of the first plane.
     pub fn morphs(&self) -> &[Vec<Vec3>] {
         &self.morphs

@@ -62,16 +62,18 @@ impl<'a> Clip<'a> {
             first,
             probers,
         };
-        clip.loops = clip.gap_between(0.0, duration)? < LOOP_TOLERANCE;
+        let start = clip.positions(0.0)?;
+        clip.loops = clip.gap_from(&start, duration)? < LOOP_TOLERANCE;
         clip.name_losses()?;
         Ok(clip)
     }
 
     /// Whether any vertex moves.
     pub fn moves(&mut self) -> Result<bool, Error> {
+        let start = self.positions(0.0)?;
         // Uneven shares, so that no cycle is met at one phase only.
         (1..12).try_fold(false, |moves, step| {
-            Ok(moves || self.gap_between(0.0, (0.618 * f64::from(step)).fract() * self.duration)? > 0.0)
+            Ok(moves || self.gap_from(&start, (0.618 * f64::from(step)).fract() * self.duration)? > 0.0)
         })
     }
 
@@ -149,10 +151,10 @@ impl<'a> Clip<'a> {
         self.each_part(seconds, |probe| Ok(probe.positions().to_vec()), |mesh| mesh.positions)
     }
 
-    /// The farthest that any vertex is from itself, as a share of its object's size.
-    fn gap_between(&mut self, one: f64, other: f64) -> Result<f32, Error> {
-        let (one, other) = (self.positions(one)?, self.positions(other)?);
-        Ok(one
+    /// The farthest that any vertex is from its place in `start`, as a share of its object's size.
+    fn gap_from(&mut self, start: &[Vec<Vec3>], seconds: f64) -> Result<f32, Error> {
+        let other = self.positions(seconds)?;
+        Ok(start
             .iter()
             .zip(&other)
             .zip(&self.sizes)

@@ -74,6 +74,11 @@ impl Tables {
         self.get(place, key).and_then(|item| item.get("keys")?.as_array()).into_iter().flatten().map(time_of).collect()
     }
 
+    /// Which of a value's keys is at `time`.
+    pub fn key_at(&self, place: Place, key: &str, time: f64) -> Option<usize> {
+        self.key_times(place, key).iter().position(|found| (found - time).abs() < SAME_TIME)
+    }
+
     /// Replaces a value, keys and all. `None` takes it out.
     pub fn set(&mut self, place: Place, key: &str, value: Option<Value>) {
         let Some(table) = self.table_mut(place) else { return };
@@ -101,7 +106,7 @@ impl Tables {
     /// Takes out the key at `time`, or else makes `value` one. A value that loses its last key stays as `value`.
     pub fn toggle_key(&mut self, place: Place, key: &str, value: Value, time: f64) {
         let times = self.key_times(place, key);
-        match times.iter().position(|found| (found - time).abs() < SAME_TIME) {
+        match self.key_at(place, key, time) {
             Some(_) if times.len() == 1 => self.set(place, key, Some(value)),
             Some(index) => self.keys_mut(place, key).into_iter().for_each(|keys| _ = keys.remove(index)),
             None => {

@@ -57,9 +57,9 @@ impl Row {
         let blends =
             !matches!(param.kind, ParamKind::Whole | ParamKind::Flag | ParamKind::Choice(_) | ParamKind::Movers);
         let Some(value) = written(param.kind, &self.value).filter(|_| blends) else { return };
-        let times = session.document.tables().key_times(place, param.name);
-        let fill =
-            if times.iter().any(|key| (key - time).abs() < 0.005) { theme::ACCENT } else { Color32::TRANSPARENT };
+        let tables = session.document.tables();
+        let times = tables.key_times(place, param.name);
+        let fill = if tables.key_at(place, param.name, time).is_some() { theme::ACCENT } else { Color32::TRANSPARENT };
         let edge =
             if times.is_empty() && !response.hovered() { theme::FAINT.gamma_multiply(0.5) } else { theme::ACCENT };
         ui.painter().add(theme::diamond(rect.center(), fill, edge));

@@ -55,10 +55,8 @@ pub(super) fn files(scene: &Scene, index: usize, time: f64, code: &Export, three
 }
 
 fn described(parameter: &Parameter) -> Value {
-    let (info, value) = (
-        parameter.info,
-        parameter.value.iter().map(|number| number.to_string().parse().unwrap_or_default()).collect::<Vec<Value>>(),
-    );
+    let (info, value) =
+        (parameter.info, parameter.value.iter().copied().map(crate::scene::number_json).collect::<Vec<Value>>());
     let (min, max) = info.map_or((f32::NEG_INFINITY, f32::INFINITY), |info| info.range.clone().into_inner());
     let step = info.is_some_and(|info| info.kind == ParamKind::Whole).then_some(1);
     json!({ "name": parameter.name, "value": value, "min": min, "max": max, "step": step, "doc": info.map_or("", |info| &info.doc) })
