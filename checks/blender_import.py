@@ -37,7 +37,8 @@ def largest_gap(points: list[Vector], others: list[Vector]) -> float:
 
 def main(bake: str, stills: list[str]) -> None:
     bpy.ops.wm.read_factory_settings(use_empty=True)
-    bpy.ops.import_scene.gltf(filepath=bake, loglevel=30)
+    # The shape that Blender gives bones is a mesh, which would count as part of the model.
+    bpy.ops.import_scene.gltf(filepath=bake, loglevel=30, disable_bone_shape=True)
     for seconds, path in (still.split("=", 1) for still in stills):
         ours, theirs = still_points(Path(path)), played_points(float(seconds))
         size = max(max(p[axis] for p in ours) - min(p[axis] for p in ours) for axis in range(3))

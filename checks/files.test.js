@@ -4,18 +4,11 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import validator from 'gltf-validator';
-import { effects, lopsided, read, run, undula, write } from './tools.js';
+import { blender, effects, lopsided, read, run, undula, validate, write } from './tools.js';
 
 const corpus = process.env.UNDULA_MODELS;
 const names = corpus ? readdirSync(corpus, { recursive: true, encoding: 'utf8' }) : [];
-const models = names.filter((name) => /\.(glb|gltf|obj|ply|stl)$/i.test(name)).map((name) => join(corpus ?? '', name));
-
-/** @type {(name: string, about: string) => Promise<void>} */
-async function validate(name, about) {
-  const { issues } = await validator.validateBytes(new Uint8Array(read(name)));
-  assert.equal(issues.numErrors, 0, `${about}: ${JSON.stringify(issues.messages.filter((message) => message.severity === 0).slice(0, 3))}`);
-}
+const models = names.filter((name) => /\.(glb|gltf|fbx|obj|ply|stl)$/i.test(name)).map((name) => join(corpus ?? '', name));
 
 test('every kind of GLB passes the Khronos validator', async () => {
   const scenes = [...effects.map(({ name }) => name), 'showcase', 'pouring', lopsided];
@@ -47,7 +40,7 @@ test('Blender plays morph bakes as Undula does', () => {
       undula('bake', ...input, '--time', seconds, '-o', `${frame}.obj`);
       return `${seconds}=${frame}.obj`;
     });
-    console.log(run(process.env.BLENDER_PYTHON ?? 'python3', join(import.meta.dirname, 'blender_import.py'), 'played.glb', ...stills));
+    console.log(blender('blender_import.py', 'played.glb', ...stills));
   }
 });
 
