@@ -29,6 +29,7 @@ mod liquid;
 mod maps;
 pub mod meshes;
 mod mirror;
+mod part_names;
 mod problem;
 mod query;
 mod render;
@@ -46,6 +47,7 @@ pub use effects::{EffectSource, follow};
 pub use liquid::{LiquidGravity, LiquidState, Spill};
 pub use maps::{image_map, to_color};
 pub use mirror::{MAX_MIRROR_PLANES, MirrorHelper, MirrorLayers, NotReflected};
+pub use part_names::PartNames;
 pub use problem::{Cause, Problem};
 pub use query::{DrawnShape, NoShape, Surfaces};
 pub use undula;
@@ -60,15 +62,15 @@ pub mod prelude {
     pub use undula::effects::*;
     pub use undula::liquid::{Cavity, Glass, GlassStyle, Liquid};
     pub use undula::mirror::Mirror;
-    pub use undula::param::{Mover, Ramp, Rgba};
+    pub use undula::param::{Mover, Ramp, Rgba, Sampling, Wrap};
 
     #[cfg(feature = "animation")]
     pub use crate::AnimatedParam;
     #[cfg(feature = "files")]
     pub use crate::files::{EffectsFile, EffectsFrom, RegisterEffect, SceneFile, SceneFrom};
     pub use crate::{
-        EffectClock, Effects, LiquidGravity, LiquidState, MirrorLayers, NoEffects, NotReflected, Spill, Surfaces,
-        UndulaPlugin, follow, image_map,
+        EffectClock, Effects, LiquidGravity, LiquidState, MirrorLayers, NoEffects, NotReflected, PartNames, Spill,
+        Surfaces, UndulaPlugin, follow, image_map,
     };
 }
 
@@ -115,7 +117,12 @@ impl Plugin for UndulaPlugin {
                         .before(SimulationLightSystems::CheckLightVisibility),
                 ),
             )
-            .configure_sets(PostUpdate, (BindSteps::Effects, BindSteps::Claim, BindSteps::Grow, BindSteps::Refresh).chain().in_set(UndulaSystems::Bind))
+            .configure_sets(
+                PostUpdate,
+                (BindSteps::Effects, BindSteps::Claim, BindSteps::Grow, BindSteps::Refresh)
+                    .chain()
+                    .in_set(UndulaSystems::Bind),
+            )
             .add_systems(First, problem::reset_loading)
             .add_plugins((
                 render::plugin,
@@ -125,7 +132,18 @@ impl Plugin for UndulaPlugin {
                 mirror::plugin,
                 query::plugin,
             ))
-            .register_type::<(Effects, EffectClock, NoEffects, Liquid, Glass, Mirror, MirrorLayers, NotReflected, LiquidGravity)>();
+            .register_type::<(
+                Effects,
+                EffectClock,
+                NoEffects,
+                PartNames,
+                Liquid,
+                Glass,
+                Mirror,
+                MirrorLayers,
+                NotReflected,
+                LiquidGravity,
+            )>();
         #[cfg(feature = "files")]
         app.add_plugins(files::plugin);
     }

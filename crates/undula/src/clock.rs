@@ -41,6 +41,12 @@ impl Clock {
         self.phases.clear();
     }
 
+    /// Sets where a phase stands now, in radians, for a host that has added up its speed itself.
+    pub fn set_phase(&mut self, key: u64, angle: f64) {
+        self.phases.retain(|phase| phase.key != key);
+        self.phases.push(Phase { key, angle: angle.rem_euclid(TAU), time: self.time });
+    }
+
     /// The seconds that it has run.
     pub fn time(&self) -> f64 {
         self.time

@@ -25,8 +25,8 @@ pub(crate) use material;
 
 /// Declares an effect's parameters, each with its doc, type, default and limits.
 ///
-/// The header gives the name in scene files, the [`Kind`](crate::Kind) and the default [`Space`](crate::Space). `strength` and
-/// `space` are added, and `invert` to a mask. After `=>` come calls to [`ParamInfo`](crate::param::ParamInfo)'s builder methods.
+/// The header gives the name in scene files, the [`Kind`](crate::Kind) and the default [`Space`](crate::Space). `strength`,
+/// `space`, `parts` and `except` are added, and `invert` to a mask. After `=>` come calls to [`ParamInfo`](crate::param::ParamInfo)'s builder methods.
 ///
 /// ```
 /// use undula::{Effect, Vertex, effect};
@@ -67,7 +67,16 @@ macro_rules! effect {
             space: $crate::Space = $crate::Space::$space;
         } }
     };
-    (@declare $(#[doc = $doc:literal])* [$($attribute:tt)*] [$($Data:ident)?] $vis:vis $Name:ident $name:literal $kind:ident $strength:ident [$($space:ident)?] {
+    (@declare $(#[doc = $doc:literal])* [$($attribute:tt)*] [$($Data:ident)?] $vis:vis $Name:ident $name:literal $kind:ident $strength:ident [$($space:ident)?] { $($fields:tt)* }) => {
+        $crate::effect! { @implement $(#[doc = $doc])* [$($attribute)*] [$($Data)?] $vis $Name $name $kind $strength [$($space)?] {
+            $($fields)*
+            /// The names of the nodes, meshes or materials that it acts on, where `*` is any text. With none, it acts on all.
+            parts: Vec<String> = Vec::new();
+            /// The names of those that it leaves alone.
+            except: Vec<String> = Vec::new();
+        } }
+    };
+    (@implement $(#[doc = $doc:literal])* [$($attribute:tt)*] [$($Data:ident)?] $vis:vis $Name:ident $name:literal $kind:ident $strength:ident [$($space:ident)?] {
         $($(#[doc = $field_doc:literal])* $field:ident: $Type:ty = $default:expr $(=> $($method:ident($($argument:expr),*)).+)?;)*
     }) => {
         $(#[doc = $doc])*
@@ -138,6 +147,9 @@ macro_rules! effect {
                 }
                 fn strength_and_space(&self) -> (f32, $crate::Space) {
                     (self.$strength, [$(self.$space,)? $crate::Space::Object][0])
+                }
+                fn selection(&self) -> $crate::Selection {
+                    $crate::Selection { parts: self.parts.clone(), except: self.except.clone() }
                 }
                 fn write(&self, numbers: &mut Vec<f32>) {
                     $(self.$field.write(numbers);)*

@@ -36,6 +36,17 @@ pub enum Error {
     /// The stack starts with a mask.
     #[error("`{0}` limits the effect before it, but there is none; put it after an effect")]
     LoneMask(&'static str),
+    /// A name in `parts` or `except` is that of no part.
+    #[error("no node, mesh or material is called `{pattern}`; {names}")]
+    NoSuchPart {
+        /// The name, perhaps with `*`.
+        pattern: String,
+        /// The names that the object has, in words.
+        names: String,
+    },
+    /// An effect's `except` takes away all that its `parts` has chosen.
+    #[error("`except` leaves an effect no part to act on")]
+    NoPartLeft,
     /// A triangle names a vertex that does not exist.
     #[error("a triangle uses vertex {index}, but there are only {count} vertices")]
     IndexOutOfRange {

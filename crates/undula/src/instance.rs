@@ -135,8 +135,8 @@ impl Instance {
     ///
     /// Of several parts that share a clock, one passes the step and the rest pass zero.
     pub fn tick(&mut self, clock: &mut Clock, seconds: f64) {
+        clock.advance(seconds, self.speeds());
         let hoisted = &self.program.hoisted;
-        clock.advance(seconds, hoisted.phases.iter().map(|phase| (phase.key, f64::from(self.values[phase.speed]))));
         for phase in &hoisted.phases {
             self.values[phase.slot] = clock.phase(phase.key);
         }
@@ -146,9 +146,14 @@ impl Instance {
         hoisted.run_clocked(&mut self.values);
     }
 
-    /// The speeds of its phases, in radians per second.
-    pub fn speeds(&self) -> impl Iterator<Item = f32> {
-        self.program.hoisted.phases.iter().map(|phase| self.values[phase.speed])
+    /// Each phase's key in the [`Clock`], and its speed in radians per second.
+    pub fn speeds(&self) -> impl Iterator<Item = (u64, f64)> {
+        self.program.hoisted.phases.iter().map(|phase| (phase.key, f64::from(self.values[phase.speed])))
+    }
+
+    /// How fast each of its springs rings, in hertz.
+    pub fn spring_frequencies(&self) -> impl Iterator<Item = f32> {
+        self.program.hoisted.springs.iter().map(|spring| self.values[spring.inputs[1]])
     }
 
     /// Fills in the rows that the WGSL reads: [`Wgsl::rows`](crate::Wgsl::rows) of them.
@@ -180,11 +185,23 @@ impl Instance {
         Reach { object: bounds([ranges[0], ranges[1], ranges[2]]), world: bounds([ranges[3], ranges[4], ranges[5]]) }
     }
 
-    /// What its [`Surface`](crate::mesh::Surface) must be made with.
+    /// What the [`Surface`](crate::mesh::Surface) of an object must be made with, given each part's names.
+    pub fn fields_for(&self, names: &[Vec<String>]) -> Result<Vec<Field>, Error> {
+        let mut fields = self.fields();
+        for field in &mut fields {
+            if let Field::Selection(selection) = field {
+                *field = Field::Parts(selection.resolve(names)?);
+            }
+        }
+        Ok(fields)
+    }
+
+    /// The same, with `parts` and `except` still as names. It will do for a stack that has none.
     pub fn fields(&self) -> Vec<Field> {
         let field = |source: &FieldSource| match *source {
             FieldSource::Map(map) => self.maps.get(map).cloned().map(Field::Map),
             FieldSource::Color(channel) => Some(Field::Color(channel)),
+            FieldSource::Selection(index) => Some(Field::Selection(self.program.outputs.selections[index].clone())),
             FieldSource::Exposure(ids) => {
                 Some(Field::exposure(ids.map(|id| self.values[self.program.hoisted.slot(id)]).into()))
             }

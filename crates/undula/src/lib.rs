@@ -41,6 +41,7 @@ mod program;
 pub mod query;
 #[doc(hidden)]
 pub mod reflect;
+mod selection;
 mod stack;
 mod unset;
 
@@ -55,5 +56,6 @@ pub use glam;
 pub use instance::{Instance, Placement, Reach};
 pub use plane::Plane;
 pub use program::{Program, Wgsl};
+pub use selection::Selection;
 pub use stack::Stack;
 pub use unset::Chosen;

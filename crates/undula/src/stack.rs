@@ -57,10 +57,28 @@ impl Stack {
 
     /// What its effects together ask of the material.
     pub fn needs(&self) -> Needs {
-        self.effects.iter().map(|effect| effect.active_needs()).fold(Needs::default(), |all, one| Needs {
-            two_sided: all.two_sided || one.two_sided,
-            blending: all.blending.max(one.blending),
-        })
+        let mut all = Needs::default();
+        for needs in self.effects.iter().map(|effect| effect.active_needs()) {
+            all.two_sided |= needs.two_sided;
+            all.blending = all.blending.max(needs.blending);
+        }
+        all
+    }
+
+    /// The effects and masks that act on the part of these names.
+    pub fn on_part(&self, names: &[String]) -> Stack {
+        let mut effects = Vec::new();
+        let mut is_owner_taken = true;
+        for effect in &self.effects {
+            let is_taken = effect.selection().takes(names);
+            if effect.info().kind != Kind::Mask {
+                is_owner_taken = is_taken;
+            }
+            if is_taken && is_owner_taken {
+                effects.push(effect.clone());
+            }
+        }
+        Stack { effects }
     }
 
     /// Visits every mover, so that an engine can place those that follow something.

@@ -39,6 +39,9 @@ enum Command {
     /// Turn a Unity material into a scene file
     #[command(after_help = "Examples:\n  undula import Assets/Materials/Snow.mat --model model.glb -o snow.toml")]
     Import(commands::import::Arguments),
+    /// Print a model's parts, materials, animations, size and triangles
+    #[command(after_help = "Examples:\n  undula info model.glb")]
+    Info(commands::info::Arguments),
     /// List the effects, or one effect's parameters
     #[command(after_help = "Examples:\n  undula effects wave")]
     Effects(commands::effects::Arguments),
@@ -68,6 +71,7 @@ fn main() -> ExitCode {
         Command::Export(arguments) => commands::export::run(&arguments),
         Command::Gallery(arguments) => commands::gallery::run(&arguments),
         Command::Import(arguments) => commands::import::run(&arguments),
+        Command::Info(arguments) => commands::info::run(&arguments),
         Command::Effects(arguments) => commands::effects::run(&arguments),
         Command::Schema => commands::print(format!("{:#}\n", undula_io::scene::json_schema())),
         Command::Completions { shell } => {

@@ -5,6 +5,7 @@ use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use crate::Error;
+use crate::error::Fault;
 
 /// The largest model, buffer or picture.
 pub const MAX_FILE_BYTES: u64 = 8 << 30;
@@ -36,9 +37,12 @@ pub(crate) fn open(path: &Path) -> Result<Opened, Error> {
 }
 
 impl Opened {
-    pub(crate) fn into_bytes(mut self) -> std::io::Result<Vec<u8>> {
+    pub(crate) fn into_bytes(mut self) -> Result<Vec<u8>, Fault> {
+        // What is made of the bytes takes as much again.
+        crate::memory::check(2 * self.length)?;
         let mut bytes = Vec::new();
-        self.reader.read_to_end(&mut bytes).map(|_| bytes)
+        self.reader.read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 }
 

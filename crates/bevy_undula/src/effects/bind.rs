@@ -16,7 +16,8 @@ use super::rig::{EffectSource, Follows, Part, Rig, Upload, release, structure};
 use super::stale::Stale;
 use super::{Effects, Programs};
 use crate::hierarchy::{InVessel, Ownership};
-use crate::meshes::{FactsCache, MeshFacts, Prepared, from_aabb};
+use crate::meshes::{FactsCache, MeshFacts, Prepared, Request, from_aabb};
+use crate::part_names::NameFinder;
 use crate::problem::{Blocked, Reporter};
 use crate::render::{Compiled, EffectMaterial, EffectMaterials, EffectShaders, Recipe, Rehearsals, Rows};
 use crate::{Cause, maps};
@@ -27,6 +28,7 @@ type Dress = (&'static Mesh3d, Option<&'static MeshMaterial3d<StandardMaterial>>
 pub(super) struct Binder<'w, 's> {
     ownership: Ownership<'w, 's>,
     poses: Poses<'w, 's>,
+    names: NameFinder<'w, 's>,
     dressed: Query<'w, 's, Dress>,
     in_vessel: Query<'w, 's, (), With<InVessel>>,
     sources: Query<'w, 's, &'static EffectSource>,
@@ -50,6 +52,8 @@ struct Found {
     facts: Arc<MeshFacts>,
     compiled: Arc<Compiled>,
     instance: Instance,
+    /// Empty unless an effect is limited to some parts.
+    names: Vec<String>,
     is_skinned: bool,
     object_from_mesh: Affine3A,
 }
@@ -123,14 +127,15 @@ impl Binder<'_, '_> {
                 result => found.extend(result?),
             }
         }
-        let drawn = self.drawn_meshes(&found)?;
+        let drawn = self.drawn_meshes(root, &found)?;
 
         let rest = |part: &Found| self.poses.bind_pose(part.entity, root).unwrap_or(part.object_from_mesh);
         rig.bounds = Some(Bounds::of_all(found.iter().map(|part| part.facts.bounds.transformed(rest(part)))));
         rig.fields = found.first().map(|part| part.instance.fields()).unwrap_or_default();
-        let needs = effects.needs();
         let mut planned = Vec::new();
         for (part, mesh) in found.into_iter().zip(drawn) {
+            let is_limited = part.compiled.program.selects_parts();
+            let needs = if is_limited { effects.on_part(&part.names).needs() } else { effects.needs() };
             let blends = needs.blending == Blending::Always
                 || (needs.blending == Blending::WithVertexAlpha && part.facts.has_vertex_alpha);
             let recipe = Recipe::new(&part.compiled, needs.two_sided, blends);
@@ -181,9 +186,9 @@ impl Binder<'_, '_> {
             .compiled
             .get(self.programs.get(effects, mount), mount, &mut self.shaders)
             .map_err(|cause| Blocked::By(root, cause))?;
-        if compiled.program.reads_uvs() && facts.lacks_uvs {
-            return Err(fault(undula::Error::NoUvs.into()));
-        }
+        let names = if compiled.program.selects_parts() { self.names.names(entity, root) } else { Vec::new() };
+        let checked = compiled.program.check_part(&names, !facts.lacks_uvs, !facts.lacks_colors);
+        checked.map_err(|error| fault(error.into()))?;
         let mut instance = Instance::new(compiled.program.clone());
         let world_from_object = self.poses.world_from(root).filter(Affine3A::is_finite).unwrap_or_default();
         instance
@@ -212,18 +217,22 @@ impl Binder<'_, '_> {
                 }
             }
         };
-        Ok(Some(Found { entity, source, facts, compiled, instance, is_skinned, object_from_mesh }))
+        Ok(Some(Found { entity, source, facts, compiled, instance, names, is_skinned, object_from_mesh }))
     }
 
     /// The user's own meshes where they will do, else prepared copies.
-    fn drawn_meshes(&mut self, found: &[Found]) -> Result<Vec<Handle<Mesh>>, Blocked> {
+    fn drawn_meshes(&mut self, root: Entity, found: &[Found]) -> Result<Vec<Handle<Mesh>>, Blocked> {
         let mut prepare = |parts: &[Found], fields: Option<&[_]>| {
             let requests: Vec<_> = parts
                 .iter()
                 .map(|part| {
                     // Where a lone mesh lies matters only to its shelter, and equal meshes should share their copies.
                     let is_anywhere = parts.len() == 1 && !part.compiled.program.reads_exposure();
-                    (part.source.mesh.id(), if is_anywhere { Affine3A::IDENTITY } else { part.object_from_mesh })
+                    Request {
+                        mesh: part.source.mesh.id(),
+                        object_from_mesh: if is_anywhere { Affine3A::IDENTITY } else { part.object_from_mesh },
+                        masks_by_colors: part.compiled.program.masks_by_colors(&part.names),
+                    }
                 })
                 .collect();
             self.prepared
@@ -231,7 +240,9 @@ impl Binder<'_, '_> {
                 .map_err(|(i, cause)| Blocked::By(parts[i].entity, cause))
         };
         if let Some(first) = found.first().filter(|first| first.compiled.program.reads_surface()) {
-            return prepare(found, Some(&first.instance.fields()));
+            let names: Vec<Vec<String>> = found.iter().map(|part| part.names.clone()).collect();
+            let fields = first.instance.fields_for(&names).map_err(|error| Blocked::By(root, error.into()))?;
+            return prepare(found, Some(&fields));
         }
         let own_or_copy = |part: &Found| {
             if part.facts.lacks_normals {
@@ -244,7 +255,7 @@ impl Binder<'_, '_> {
     }
 
     fn dress(&mut self, (found, mesh, material): Planned) -> Part {
-        let Found { entity, mut source, facts, compiled, instance, is_skinned, object_from_mesh } = found;
+        let Found { entity, mut source, facts, compiled, instance, is_skinned, object_from_mesh, .. } = found;
         let slot = self.rows.claim(2 * compiled.wgsl.rows);
         source.drawn_mesh = mesh.id();
         let rest = source.rest_aabb.map_or(facts.bounds, from_aabb);

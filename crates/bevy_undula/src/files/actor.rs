@@ -7,15 +7,29 @@ use bevy::camera::visibility::NoFrustumCulling;
 use bevy::mesh::morph::{MAX_MORPH_WEIGHTS, MeshMorphWeights};
 use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
 use bevy::prelude::*;
-use undula_io::model::{self, Material};
+use undula_io::model::{self, Material, UvChannels};
 use undula_io::scene::{Object, View};
 use undula_io::{Error, Scene};
 
-use super::materials::Textures;
-use crate::NotReflected;
+use super::materials::material;
+use super::textures::Textures;
+use crate::{NotReflected, PartNames};
 
-/// Each mesh once, with and without tangents, however many objects share it.
-pub(super) type Meshes = HashMap<(*const undula::mesh::Mesh, bool), Handle<Mesh>>;
+/// Each mesh once for each form that materials need of it, however many objects share it.
+pub(super) type Meshes = HashMap<*const undula::mesh::Mesh, Vec<(MeshForm, Handle<Mesh>)>>;
+
+/// What a material needs of its mesh.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct MeshForm {
+    has_tangents: bool,
+    channels: UvChannels,
+}
+
+impl MeshForm {
+    fn of(material: &Material) -> Self {
+        MeshForm { has_tangents: material.reads_tangents(), channels: UvChannels::of(material) }
+    }
+}
 
 pub(super) struct Actor {
     pub(super) root: Entity,
@@ -42,11 +56,20 @@ impl Actor {
             );
         }
         let part = |part: &model::Part| {
-            let is_bumpy = object.material(part, 0.0).normal_map.is_some();
-            let add = || world.resource_mut::<Assets<Mesh>>().add(drawn_mesh(&part.mesh, is_bumpy));
-            let mesh = meshes.entry((Arc::as_ptr(&part.mesh), is_bumpy)).or_insert_with(add).clone();
+            let form = MeshForm::of(&object.material(part, 0.0));
+            let forms = meshes.entry(Arc::as_ptr(&part.mesh)).or_default();
+            let place = forms.iter().position(|known| known.0 == form).unwrap_or_else(|| {
+                forms.push((form, world.resource_mut::<Assets<Mesh>>().add(drawn_mesh(&part.mesh, form))));
+                forms.len() - 1
+            });
+            let mesh = forms[place].1.clone();
             let skin = part.skin.map(|skin| skinned(world, &object.model.skins[skin], &nodes));
-            let mut entity = world.spawn((Mesh3d(mesh), name.clone(), ChildOf(nodes[part.node])));
+            let mut entity = world.spawn((
+                Mesh3d(mesh),
+                name.clone(),
+                PartNames(object.model.names_of(part)),
+                ChildOf(nodes[part.node]),
+            ));
             if !object.is_reflected {
                 entity.insert(NotReflected);
             }
@@ -104,7 +127,7 @@ impl Actor {
             let mut wanted = (object.material(source, time), is_mirrored);
             wanted.0.double_sided |= self.shows_backs;
             if part.worn.as_ref() != Some(&wanted) {
-                let material = textures.material(world, &wanted.0, is_mirrored)?;
+                let material = material(world, textures, &wanted.0, is_mirrored)?;
                 world.entity_mut(part.entity).insert(MeshMaterial3d(material));
                 part.worn = Some(wanted);
             }
@@ -113,9 +136,13 @@ impl Actor {
     }
 }
 
-fn drawn_mesh(source: &undula::mesh::Mesh, has_normal_map: bool) -> Mesh {
+fn drawn_mesh(source: &undula::mesh::Mesh, form: MeshForm) -> Mesh {
     let mut mesh = crate::meshes::to_bevy(source);
-    if !has_normal_map {
+    let second_uvs = form.channels.second_uvs(source);
+    if !second_uvs.is_empty() {
+        mesh.insert_attribute(Mesh::ATTRIBUTE_UV_1, second_uvs);
+    }
+    if !form.has_tangents {
         // With tangents and no normal map, Bevy lights back faces as front ones.
         mesh.remove_attribute(Mesh::ATTRIBUTE_TANGENT);
     } else if source.tangents.is_empty() {

@@ -1,12 +1,12 @@
 //! A scene's objects as entities.
 
 use bevy::prelude::*;
-use undula_io::scene::{Pace, Simulation};
+use undula_io::scene::Simulation;
 use undula_io::{Error, Scene};
 
 use super::actor::{Actor, Meshes};
-use super::materials::Textures;
-use super::wear::wear;
+use super::textures::Textures;
+use super::wear::{Playback, wear};
 use crate::{EffectClock, Effects, Liquid, LiquidState};
 
 /// The entities of a scene's objects, for a tool that sets their time itself. A game uses [`SceneFrom`](super::SceneFrom).
@@ -46,7 +46,7 @@ impl Cast {
             let object = &scene.objects[index];
             actor.pose(world, scene, index, time, &mut self.textures)?;
             let mut root = world.entity_mut(actor.root);
-            wear(&mut root, &object.effects, time, Pace::Set, |_| None);
+            wear(&mut root, &object.effects, time, Playback::Exact, |_| None);
             let mut effects = Effects::from(scene.stack(index, time));
             effects.bounds = Some(object.bounds);
             root.insert((effects, EffectClock::from(scene.clock(index, time))));
@@ -71,7 +71,7 @@ impl Cast {
             let object = &scene.objects[index];
             actor.pose(world, scene, index, time, &mut self.textures)?;
             let mut root = world.entity_mut(actor.root);
-            wear(&mut root, &object.effects, time, Pace::Running, |followed| roots.get(followed).copied());
+            wear(&mut root, &object.effects, time, Playback::Running, |followed| roots.get(followed).copied());
             root.entry::<Effects>().and_modify(|mut effects| effects.bounds = Some(object.bounds));
             let ends_differ = || !object.transform(0.0).abs_diff_eq(object.transform(scene.duration()), 1e-4);
             if object.jumps_within(before, time) || (time < before && ends_differ()) {

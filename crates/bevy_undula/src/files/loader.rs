@@ -27,7 +27,9 @@ impl Parsed for SceneFile {
 
     fn parse(text: &str, path: &Path, own_effects: Vec<&'static EffectInfo>) -> Result<(Self, Vec<PathBuf>), Error> {
         let scene = Scene::parse_with(text, path, &Options { own_effects, ..default() })?;
-        scene.warnings.iter().for_each(|warning| warn!("{warning}"));
+        for warning in scene.warnings.iter().chain(&undula_io::losses::of_picture(&scene, super::DRAWS_LAYER_MAPS)?) {
+            warn!("{warning}");
+        }
         let named = scene.inputs[1..].to_vec();
         Ok((SceneFile(Arc::new(scene)), named))
     }

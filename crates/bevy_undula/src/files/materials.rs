@@ -1,110 +1,96 @@
 //! A model's materials as Bevy's.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-
-use bevy::asset::RenderAssetUsages;
-use bevy::image::{ImageAddressMode, ImageFilterMode, ImageSampler, ImageSamplerDescriptor};
 use bevy::mesh::UvChannel;
 use bevy::prelude::*;
-use bevy::render::render_resource::{Extent3d, Face, TextureDimension, TextureFormat};
-use image::imageops::thumbnail;
+use bevy::render::render_resource::Face;
 use undula_io::Error;
-use undula_io::model::{Alpha, Material, Picture, Texture, Wrap};
+use undula_io::model::{Alpha, Material, Texture, UvChannels};
 
-/// The longest side of a texture that every GPU takes; a larger picture starts at a smaller mip level.
-const MAX_SIDE: u32 = 8192;
+use super::textures::{Contents, Textures};
 
-/// A picture's id, its wrapping, whether it is unfiltered, and whether it is sRGB.
-type Sampling = (usize, [Wrap; 2], bool, bool);
+/// Bevy's `reflectance` for a glTF `specularFactor` of 1.
+const FULL_REFLECTANCE: f32 = 0.5;
 
-/// Each picture is decoded once for each way of sampling it. It is kept, so that no other takes its id.
-#[derive(Default)]
-pub(super) struct Textures(HashMap<Sampling, (Handle<Image>, Picture)>);
-
-impl Textures {
-    /// Forgets those that no material has.
-    pub(super) fn tidy(&mut self) {
-        self.0
-            .retain(|_, (image, _)| matches!(image, Handle::Strong(users) if std::sync::Arc::strong_count(users) > 1));
-    }
-
-    pub(super) fn material(
-        &mut self,
-        world: &mut World,
-        source: &Material,
-        is_mirrored: bool,
-    ) -> Result<Handle<StandardMaterial>, Error> {
-        let mut image = |texture: &Option<Texture>, is_srgb| {
-            texture.as_ref().map(|texture| self.image(world, texture, is_srgb)).transpose()
-        };
-        let channel = |texture: &Option<Texture>| {
-            if texture.as_ref().is_some_and(|texture| texture.second_uvs) { UvChannel::Uv1 } else { UvChannel::Uv0 }
-        };
-        let material = StandardMaterial {
-            base_color: crate::to_color(source.color),
-            base_color_texture: image(&source.texture, true)?,
-            base_color_channel: channel(&source.texture),
-            metallic: source.metallic,
-            perceptual_roughness: source.roughness,
-            metallic_roughness_texture: image(&source.metallic_roughness, false)?,
-            metallic_roughness_channel: channel(&source.metallic_roughness),
-            normal_map_texture: image(&source.normal_map, false)?,
-            normal_map_channel: channel(&source.normal_map),
-            occlusion_texture: image(&source.occlusion, false)?,
-            occlusion_channel: channel(&source.occlusion),
-            emissive: LinearRgba::from_vec3(source.emission),
-            emissive_texture: image(&source.emission_texture, true)?,
-            emissive_channel: channel(&source.emission_texture),
-            uv_transform: source.uv_transform,
-            alpha_mode: match source.alpha {
-                Alpha::Opaque => AlphaMode::Opaque,
-                Alpha::Mask(cutoff) => AlphaMode::Mask(cutoff),
-                Alpha::Blend => AlphaMode::Blend,
-            },
-            unlit: source.unlit,
-            // Bevy takes a mirrored mesh's front faces for back faces.
-            double_sided: source.double_sided && !is_mirrored,
-            cull_mode: (!source.double_sided).then_some(if is_mirrored { Face::Front } else { Face::Back }),
-            ..default()
-        };
-        Ok(world.resource_mut::<Assets<StandardMaterial>>().add(material))
-    }
-
-    fn image(&mut self, world: &mut World, texture: &Texture, is_srgb: bool) -> Result<Handle<Image>, Error> {
-        Ok(match self.0.entry((texture.picture.id(), texture.wrap, texture.nearest, is_srgb)) {
-            Entry::Occupied(known) => known.get().0.clone(),
-            Entry::Vacant(entry) => {
-                let image = world.resource_mut::<Assets<Image>>().add(with_mipmaps(texture, is_srgb)?);
-                entry.insert((image, texture.picture.clone())).0.clone()
-            }
-        })
-    }
-}
-
-fn with_mipmaps(texture: &Texture, is_srgb: bool) -> Result<Image, Error> {
-    let halved = |level: &image::RgbaImage| {
-        (level.dimensions() != (1, 1))
-            .then(|| thumbnail(level, (level.width() / 2).max(1), (level.height() / 2).max(1)))
+pub(super) fn material(
+    world: &mut World,
+    textures: &mut Textures,
+    source: &Material,
+    is_mirrored: bool,
+) -> Result<Handle<StandardMaterial>, Error> {
+    let channels = UvChannels::of(source);
+    let channel = |texture: &Option<Texture>| match texture {
+        Some(texture) if channels.is_on_second(texture) => UvChannel::Uv1,
+        _ => UvChannel::Uv0,
     };
-    let levels = std::iter::successors(Some(texture.picture.decode()?.into_rgba8()), halved);
-    let levels: Vec<_> = levels.filter(|level| level.width().max(level.height()) <= MAX_SIDE).collect();
-    let size = Extent3d { width: levels[0].width(), height: levels[0].height(), depth_or_array_layers: 1 };
-    let format = if is_srgb { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
-    let mut image = Image::new_uninit(size, TextureDimension::D2, format, RenderAssetUsages::RENDER_WORLD);
-    image.texture_descriptor.mip_level_count = levels.len() as u32;
-    image.data = Some(levels.into_iter().map(image::RgbaImage::into_raw).collect::<Vec<_>>().concat());
-    let [address_mode_u, address_mode_v] = texture.wrap.map(|wrap| match wrap {
-        Wrap::Repeat => ImageAddressMode::Repeat,
-        Wrap::Clamp => ImageAddressMode::ClampToEdge,
-        Wrap::Mirror => ImageAddressMode::MirrorRepeat,
-    });
-    let mag_filter = if texture.nearest { ImageFilterMode::Nearest } else { ImageFilterMode::Linear };
-    image.sampler = ImageSampler::Descriptor(ImageSamplerDescriptor {
-        address_mode_u,
-        address_mode_v,
-        mag_filter,
-        ..ImageSamplerDescriptor::linear()
-    });
-    Ok(image)
+    let mut image = |texture: &Option<Texture>, contents| {
+        texture.as_ref().map(|texture| textures.image(world, texture, contents)).transpose()
+    };
+    let layers = source.layers();
+    let material = StandardMaterial {
+        base_color: crate::to_color(source.color),
+        base_color_texture: image(&source.texture, Contents::Colors)?,
+        base_color_channel: channel(&source.texture),
+        metallic: source.metallic,
+        perceptual_roughness: source.roughness,
+        metallic_roughness_texture: image(&source.metallic_roughness, Contents::Numbers)?,
+        metallic_roughness_channel: channel(&source.metallic_roughness),
+        normal_map_texture: image(&source.normal_map, Contents::normals(source.normal_scale))?,
+        normal_map_channel: channel(&source.normal_map),
+        occlusion_texture: image(&source.occlusion, Contents::occlusion(source.occlusion_strength))?,
+        occlusion_channel: channel(&source.occlusion),
+        emissive: LinearRgba::from_vec3(source.emission),
+        emissive_texture: image(&source.emission_texture, Contents::Colors)?,
+        emissive_channel: channel(&source.emission_texture),
+        specular_transmission: layers.transmission,
+        diffuse_transmission: layers.diffuse_transmission,
+        thickness: layers.thickness,
+        ior: layers.ior,
+        attenuation_color: LinearRgba::from_vec3(layers.attenuation_color).into(),
+        attenuation_distance: layers.attenuation_distance,
+        reflectance: FULL_REFLECTANCE * layers.specular,
+        specular_tint: LinearRgba::from_vec3(layers.specular_color).into(),
+        clearcoat: layers.clearcoat,
+        clearcoat_perceptual_roughness: layers.clearcoat_roughness,
+        anisotropy_strength: layers.anisotropy,
+        anisotropy_rotation: layers.anisotropy_rotation,
+        uv_transform: source.tiling * channels.transform,
+        alpha_mode: match source.alpha {
+            Alpha::Opaque => AlphaMode::Opaque,
+            Alpha::Mask(cutoff) => AlphaMode::Mask(cutoff),
+            Alpha::Blend => AlphaMode::Blend,
+        },
+        unlit: source.unlit,
+        // Bevy takes a mirrored mesh's front faces for back faces.
+        double_sided: source.double_sided && !is_mirrored,
+        cull_mode: (!source.double_sided).then_some(if is_mirrored { Face::Front } else { Face::Back }),
+        ..default()
+    };
+    #[cfg(feature = "material_maps")]
+    let material = StandardMaterial {
+        specular_transmission_texture: image(&layers.transmission_texture, Contents::Numbers)?,
+        specular_transmission_channel: channel(&layers.transmission_texture),
+        diffuse_transmission_texture: image(&layers.diffuse_transmission_texture, Contents::Numbers)?,
+        diffuse_transmission_channel: channel(&layers.diffuse_transmission_texture),
+        thickness_texture: image(&layers.thickness_texture, Contents::Numbers)?,
+        thickness_channel: channel(&layers.thickness_texture),
+        specular_texture: image(&layers.specular_texture, Contents::Numbers)?,
+        specular_channel: channel(&layers.specular_texture),
+        // Bevy halves the reflectance again where there is a map of it.
+        reflectance: material.reflectance * if layers.specular_texture.is_some() { 2.0 } else { 1.0 },
+        specular_tint_texture: image(&layers.specular_color_texture, Contents::Colors)?,
+        specular_tint_channel: channel(&layers.specular_color_texture),
+        clearcoat_texture: image(&layers.clearcoat_texture, Contents::Numbers)?,
+        clearcoat_channel: channel(&layers.clearcoat_texture),
+        clearcoat_roughness_texture: image(&layers.clearcoat_roughness_texture, Contents::Numbers)?,
+        clearcoat_roughness_channel: channel(&layers.clearcoat_roughness_texture),
+        clearcoat_normal_texture: image(
+            &layers.clearcoat_normal_map,
+            Contents::normals(layers.clearcoat_normal_scale),
+        )?,
+        clearcoat_normal_channel: channel(&layers.clearcoat_normal_map),
+        anisotropy_texture: image(&layers.anisotropy_texture, Contents::Numbers)?,
+        anisotropy_channel: channel(&layers.anisotropy_texture),
+        ..material
+    };
+    Ok(world.resource_mut::<Assets<StandardMaterial>>().add(material))
 }

@@ -5,6 +5,7 @@ mod cast;
 mod loader;
 mod materials;
 mod play;
+mod textures;
 mod wear;
 
 use std::marker::PhantomData;
@@ -19,6 +20,9 @@ use loader::{Loader, OwnEffects};
 pub use undula_io;
 
 use crate::EffectClock;
+
+/// Whether the maps of transmission, clearcoat, specular and anisotropy are drawn: the `material_maps` feature.
+pub const DRAWS_LAYER_MAPS: bool = cfg!(feature = "material_maps");
 
 pub(crate) fn plugin(app: &mut App) {
     let relative = app.get_added_plugins::<AssetPlugin>().first().map(|plugin| plugin.file_path.clone());

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use undula_io::Scene;
-use undula_io::scene::{KeyedEffect, Pace, StackFile};
+use undula_io::scene::{KeyedEffect, StackFile};
 
 use super::cast::Cast;
-use super::wear::wear;
+use super::wear::{Playback, wear};
 use super::{EffectsFile, EffectsFrom, SceneFile, SceneFrom};
 use crate::{Cause, EffectClock, Problem};
 
@@ -87,7 +87,7 @@ fn wear_stacks(
         if worn.is_none_or(|worn| worn.1 != followed) || file.effects.iter().any(KeyedEffect::is_keyed) {
             let time = clock.time();
             commands.entity(entity).queue_silenced(move |mut entity: EntityWorldMut| {
-                wear(&mut entity, &file.effects, time, Pace::Running, |name| followed[name]);
+                wear(&mut entity, &file.effects, time, Playback::Running, |name| followed[name]);
                 entity.insert(Worn(file, followed));
             });
         }

@@ -5,29 +5,38 @@ use std::any::Any;
 use bevy::prelude::*;
 use undula::param::Mover;
 use undula::{Kind, Stack};
-use undula_io::scene::{KeyedEffect, Pace};
+use undula_io::scene::KeyedEffect;
 
 use crate::{Effects, Glass, Liquid, Mirror, follow};
+
+/// How an entity follows its file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Playback {
+    /// It is set to what the file says.
+    Exact,
+    /// It keeps what has happened to it meanwhile, such as liquid poured out.
+    Running,
+}
 
 /// Gives an entity the components for `effects`, and takes away those that it has no use for.
 pub(super) fn wear(
     entity: &mut EntityWorldMut,
     effects: &[KeyedEffect],
     time: f64,
-    pace: Pace,
+    playback: Playback,
     find: impl Fn(usize) -> Option<Entity>,
 ) {
     let (materials, effects): (Vec<_>, _) =
-        effects.iter().map(|effect| effect.at(time, pace)).partition(|effect| effect.info().kind == Kind::Material);
+        effects.iter().map(|effect| effect.at(time)).partition(|effect| effect.info().kind == Kind::Material);
     let mut stack = Stack { effects };
     stack.for_each_mover(|mover| {
         let followed = mover.follows.and_then(|place| find(place as usize));
         *mover = followed.map_or(Mover { follows: None, ..*mover }, follow);
     });
     **entity.entry::<Effects>().or_default().into_mut() = stack;
-    put(entity, &materials, pace, keep_poured);
-    put::<Glass>(entity, &materials, pace, |_, _| {});
-    put::<Mirror>(entity, &materials, pace, |_, _| {});
+    put(entity, &materials, playback, keep_poured);
+    put::<Glass>(entity, &materials, playback, |_, _| {});
+    put::<Mirror>(entity, &materials, playback, |_, _| {});
 }
 
 /// What the file last said. Pouring changes a liquid's `fill`, which must not be set back in every frame.
@@ -45,7 +54,7 @@ fn keep_poured(wanted: &mut Liquid, [present, written]: [&Liquid; 2]) {
 fn put<T: Component + Clone + PartialEq>(
     entity: &mut EntityWorldMut,
     materials: &[Box<dyn undula::AnyEffect>],
-    pace: Pace,
+    playback: Playback,
     keep: fn(&mut T, [&T; 2]),
 ) {
     let Some(wanted) = materials.iter().find_map(|material| (material.as_ref() as &dyn Any).downcast_ref::<T>()) else {
@@ -53,7 +62,7 @@ fn put<T: Component + Clone + PartialEq>(
         return;
     };
     let mut next = wanted.clone();
-    match entity.get::<T>().zip(entity.get::<Written<T>>()).filter(|_| pace == Pace::Running) {
+    match entity.get::<T>().zip(entity.get::<Written<T>>()).filter(|_| playback == Playback::Running) {
         Some((_, Written(written))) if written == wanted => return,
         Some((present, Written(written))) => keep(&mut next, [present, written]),
         None => {}

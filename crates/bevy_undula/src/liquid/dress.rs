@@ -189,7 +189,8 @@ impl Tailor<'_, '_> {
         outfit.glass = shown_glass.map(|_| old.glass.unwrap_or_else(|| self.wardrobe.rows.claim(GLASS_ROWS)));
         outfit.glass_reads_place = shown_glass.is_some_and(reads_place);
         if shown_glass.is_some() || (liquid.is_some() && glass.is_none()) {
-            for (entity, covered, mesh) in parts {
+            let taken = if shown_glass.is_some() { &shell.of_glass } else { &shell.of_liquid };
+            for (entity, covered, mesh) in parts.into_iter().filter(|part| taken.contains(&part.0)) {
                 let material = shown_glass.map(|glass| self.wardrobe.glass(glass, covered.material.as_ref()));
                 let mut part = self.commands.entity(entity);
                 let casts_shadow =

@@ -8,7 +8,7 @@ use bevy::math::Affine3A;
 use bevy::prelude::*;
 use rustc_hash::FxBuildHasher;
 use undula::liquid::{Glass, Liquid};
-use undula::{Bounds, Fields};
+use undula::{Bounds, Fields, Selection};
 
 use super::LiquidState;
 use super::cover::Covered;
@@ -16,6 +16,7 @@ use super::dress::{Outfit, Spawned};
 use super::vessels::{Ticket, Vessels};
 use crate::hierarchy::{Changes, Ownership};
 use crate::meshes::FactsCache;
+use crate::part_names::NameFinder;
 use crate::problem::{Blocked, Loading, Reported, Reporter};
 use crate::{Cause, Effects};
 
@@ -26,7 +27,10 @@ pub(super) struct Shell {
     /// Its meshes, each with its place in the object; `None` until they have been found and have loaded.
     pub(super) parts: Option<Vec<(Entity, AssetId<Mesh>, Affine3A)>>,
     pub(super) bounds: Option<Bounds>,
-    /// A digest of the `wall` and `cavity` that a vessel was asked for with.
+    /// Those of its meshes that hold its liquid, and those that its glass takes.
+    pub(super) of_liquid: EntityHashSet,
+    pub(super) of_glass: EntityHashSet,
+    /// A digest of the parameters that its meshes were sorted and its vessel was asked for with.
     asked: u64,
     pub(super) ticket: Option<Ticket>,
     /// Its meshes or its vessel have changed since it was last dressed.
@@ -36,8 +40,9 @@ pub(super) struct Shell {
     pub(super) reported: Reported,
 }
 
-fn request(liquid: Option<&Liquid>) -> u64 {
-    FxBuildHasher.hash_one(liquid.map(|liquid| (liquid.wall.map(f32::to_bits), liquid.cavity)))
+fn request(liquid: Option<&Liquid>, glass: Option<&Glass>) -> u64 {
+    let of_liquid = liquid.map(|liquid| (liquid.wall.map(f32::to_bits), liquid.cavity, &liquid.parts, &liquid.except));
+    FxBuildHasher.hash_one((of_liquid, glass.map(|glass| (&glass.parts, &glass.except))))
 }
 
 /// Forgets the parts of each vessel that has gained or lost a mesh, or had one changed.
@@ -116,7 +121,7 @@ pub(super) fn gather(
     entities: Query<(&Mesh3d, Option<&Covered>), Without<Spawned>>,
     (meshes, facts): (Res<Assets<Mesh>>, Res<FactsCache>),
     mut vessels: ResMut<Vessels>,
-    ownership: Ownership,
+    (ownership, names): (Ownership, NameFinder),
     mut reporter: Reporter,
 ) {
     for (root, shell, liquid, glass, state, effects) in &mut roots {
@@ -127,11 +132,11 @@ pub(super) fn gather(
         if !is_edited && shell.parts.is_some() {
             continue;
         }
-        let (shell, liquid) = (shell.into_inner(), liquid.as_deref());
-        let checked = liquid
-            .map_or(Ok(()), Fields::validate)
-            .and(glass.map_or(Ok(()), |glass| glass.validate()))
-            .map_err(Cause::from);
+        let shell = shell.into_inner();
+        let liquid = liquid.as_deref();
+        let glass = glass.as_deref();
+        let checked =
+            liquid.map_or(Ok(()), Fields::validate).and(glass.map_or(Ok(()), Fields::validate)).map_err(Cause::from);
         let checked = checked.and(if effects.is_some_and(|effects| !effects.effects.is_empty()) {
             Err(Cause::EffectsOnVessel)
         } else {
@@ -141,7 +146,7 @@ pub(super) fn gather(
             shell.reported.clear();
         }
         shell.is_invalid = checked.map_err(|cause| reporter.report(root, cause, &mut shell.reported)).is_err();
-        if shell.is_invalid || (shell.parts.is_some() && shell.asked == request(liquid)) {
+        if shell.is_invalid || (shell.parts.is_some() && shell.asked == request(liquid, glass)) {
             continue;
         }
         let part = |entity: Entity| {
@@ -166,9 +171,20 @@ pub(super) fn gather(
                 default()
             }
         };
-        let needs_vessel = !parts.is_empty() && !state.is_some_and(|state| state.is_driven);
-        shell.ticket = liquid.filter(|_| needs_vessel).map(|liquid| vessels.ask(&parts, liquid, &meshes));
-        (shell.parts, shell.bounds, shell.asked, shell.needs_dressing) =
-            (Some(parts), Some(Bounds::of_all(boxes)), request(liquid), true);
+        let entities: Vec<Entity> = parts.iter().map(|part| part.0).collect();
+        let mut taken = |selection: Option<Selection>| {
+            let found = selection.map_or(Ok(Vec::new()), |selection| names.taken(&selection, &entities, root));
+            let found = found.map_err(|error| reporter.report(root, error.into(), &mut shell.reported));
+            EntityHashSet::from_iter(found.unwrap_or_default())
+        };
+        shell.of_liquid = taken(liquid.map(Fields::selection));
+        shell.of_glass = taken(glass.map(Fields::selection));
+        let walls: Vec<_> = parts.iter().copied().filter(|part| shell.of_liquid.contains(&part.0)).collect();
+        let needs_vessel = !walls.is_empty() && !state.is_some_and(|state| state.is_driven);
+        shell.ticket = liquid.filter(|_| needs_vessel).map(|liquid| vessels.ask(&walls, liquid, &meshes));
+        shell.parts = Some(parts);
+        shell.bounds = Some(Bounds::of_all(boxes));
+        shell.asked = request(liquid, glass);
+        shell.needs_dressing = true;
     }
 }

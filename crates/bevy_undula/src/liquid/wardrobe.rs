@@ -12,7 +12,7 @@ use undula::liquid::{Glass, GlassStyle, Liquid, Vessel};
 use undula::param::{Map, Param, Survey};
 
 use super::look::ramps;
-use crate::meshes::{FactsCache, Prepared, to_bevy};
+use crate::meshes::{FactsCache, Prepared, Request, to_bevy};
 use crate::problem::{Blocked, Reporter};
 use crate::render::{GlassExtension, GlassKey, GlassMaterial, LiquidMaterial, Rows};
 use crate::{WeakHandle, maps};
@@ -76,7 +76,11 @@ impl Wardrobe<'_> {
         if !wanted || !self.facts.get(mesh.id(), asset).is_ok_and(|facts| facts.lacks_normals && !facts.is_empty) {
             return Ok(mesh.clone());
         }
-        let copies = self.prepared.get(&[(mesh.id(), Affine3A::IDENTITY)], None, &mut self.meshes);
+        let copies = self.prepared.get(
+            &[Request { mesh: mesh.id(), object_from_mesh: Affine3A::IDENTITY, masks_by_colors: false }],
+            None,
+            &mut self.meshes,
+        );
         Ok(copies.map_err(|(_, cause)| Blocked::By(entity, cause))?.remove(0))
     }
 

@@ -18,6 +18,7 @@ pub(crate) struct MeshFacts {
     pub(crate) is_empty: bool,
     pub(crate) lacks_normals: bool,
     pub(crate) lacks_uvs: bool,
+    pub(crate) lacks_colors: bool,
     pub(crate) has_vertex_alpha: bool,
     /// For each joint that moves any vertex, the box around those vertices.
     pub(crate) joints: Vec<(usize, Bounds)>,
@@ -37,6 +38,7 @@ impl MeshFacts {
         let lacks = |length: fn(&undula::mesh::Mesh) -> usize| mesh.as_ref().is_some_and(|mesh| length(mesh) == 0);
         let (is_empty, lacks_normals, lacks_uvs) =
             (lacks(|m| m.positions.len()), lacks(|m| m.normals.len()), lacks(|m| m.uvs.len()));
+        let lacks_colors = lacks(|m| m.colors.len());
         let mesh = mesh.unwrap_or_default();
         let mut joints = HashMap::<usize, Bounds>::new();
         for (&position, influence) in mesh.positions.iter().zip(&mesh.influences) {
@@ -53,6 +55,7 @@ impl MeshFacts {
             is_empty,
             lacks_normals,
             lacks_uvs,
+            lacks_colors,
             has_vertex_alpha: mesh.colors.iter().any(|color| color.w < 1.0),
             joints: joints.into_iter().collect(),
             morph_reach: mesh

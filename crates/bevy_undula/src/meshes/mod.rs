@@ -14,7 +14,7 @@ use undula::Bounds;
 use undula::mesh::{Influence, Morph, Part, Subdivision};
 
 pub(crate) use facts::{FactsCache, MeshFacts};
-pub(crate) use prepare::{Prepared, SURFACE_ATTRIBUTES};
+pub(crate) use prepare::{Prepared, Request, SURFACE_ATTRIBUTES};
 
 use crate::{Cause, UndulaSystems};
 
@@ -68,6 +68,7 @@ pub fn from_bevy(mesh: &Mesh) -> Result<undula::mesh::Mesh, Cause> {
         influences: influences.map(|(joints, weights)| Influence { joints, weights }).collect(),
         morphs: mesh.get_morph_targets().unwrap_or_default().chunks(count.max(1)).map(morph).collect(),
         triangles,
+        ..default()
     };
     converted.validate()?;
     Ok(converted)
@@ -81,10 +82,11 @@ fn attribute<T: Pod>(mesh: &Mesh, wanted: MeshVertexAttribute) -> Vec<T> {
     })
 }
 
-/// Makes a Bevy mesh.
+/// Makes a Bevy mesh, with the first two UV sets and each vertex's four strongest joints.
 pub fn to_bevy(mesh: &undula::mesh::Mesh) -> Mesh {
-    let joints = VertexAttributeValues::Uint16x4(mesh.influences.iter().map(|influence| influence.joints).collect());
-    let weights: Vec<[f32; 4]> = mesh.influences.iter().map(|influence| influence.weights).collect();
+    let joints =
+        VertexAttributeValues::Uint16x4(mesh.strongest_influences().map(|influence| influence.joints).collect());
+    let weights: Vec<[f32; 4]> = mesh.strongest_influences().map(|influence| influence.weights).collect();
     let optional: [(_, VertexAttributeValues); 7] = [
         (Mesh::ATTRIBUTE_NORMAL, mesh.normals.clone().into()),
         (Mesh::ATTRIBUTE_TANGENT, mesh.tangents.clone().into()),

@@ -22,12 +22,17 @@ pub(crate) const SURFACE_ATTRIBUTES: [MeshVertexAttribute; 8] = {
     attributes
 };
 
-/// One mesh of the object to prepare, and where it lies in it.
-pub(crate) type Request = (AssetId<Mesh>, Affine3A);
+/// One mesh of the object to prepare.
+pub(crate) struct Request {
+    pub(crate) mesh: AssetId<Mesh>,
+    pub(crate) object_from_mesh: Affine3A,
+    /// Whether its vertex colours are a mask, and so must not tint it.
+    pub(crate) masks_by_colors: bool,
+}
 
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
-    parts: Vec<(AssetId<Mesh>, [u32; 12])>,
+    parts: Vec<(AssetId<Mesh>, [u32; 12], bool)>,
     /// `None` if only normals are wanted.
     fields: Option<Vec<Field>>,
 }
@@ -45,22 +50,32 @@ impl Prepared {
         meshes: &mut Assets<Mesh>,
     ) -> Result<Vec<Handle<Mesh>>, (usize, Cause)> {
         let key = Key {
-            parts: parts.iter().map(|(id, transform)| (*id, transform.to_cols_array().map(f32::to_bits))).collect(),
+            parts: parts
+                .iter()
+                .map(|part| (part.mesh, part.object_from_mesh.to_cols_array().map(f32::to_bits), part.masks_by_colors))
+                .collect(),
             fields: fields.map(<[_]>::to_vec),
         };
         if let Some(known) = self.0.get(&key).and_then(|copies| copies.iter().map(WeakHandle::upgrade).collect()) {
             return Ok(known);
         }
-        let read = |(i, (id, _)): (usize, &Request)| {
-            meshes.get(*id).ok_or(Cause::MeshUnreadable).and_then(with_normals).map_err(|cause| (i, cause))
+        let read = |(i, part): (usize, &Request)| {
+            meshes.get(part.mesh).ok_or(Cause::MeshUnreadable).and_then(with_normals).map_err(|cause| (i, cause))
         };
         let (plain, mut copies): (Vec<_>, Vec<_>) = parts.iter().enumerate().map(read).collect::<Result<_, _>>()?;
         if let Some(fields) = fields {
-            let placed: Vec<Part> =
-                plain.iter().zip(parts).map(|(mesh, part)| Part { mesh, object_from_mesh: part.1 }).collect();
+            let placed: Vec<Part> = plain
+                .iter()
+                .zip(parts)
+                .map(|(mesh, part)| Part { mesh, object_from_mesh: part.object_from_mesh })
+                .collect();
             let surfaces = Surface::of_parts(&placed, fields).map_err(|error| (0, error.into()))?;
-            copies.iter_mut().zip(&surfaces).for_each(|(copy, surface)| attach(copy, surface));
-            copies.iter_mut().zip(plain).for_each(|(copy, plain)| untint(copy, plain.colors, fields));
+            for (((copy, surface), plain), part) in copies.iter_mut().zip(&surfaces).zip(plain).zip(parts) {
+                attach(copy, surface);
+                if part.masks_by_colors {
+                    untint(copy, plain.colors, fields);
+                }
+            }
         }
         let handles: Vec<_> = copies.into_iter().map(|copy| meshes.add(copy)).collect();
         self.0.insert(key, handles.iter().map(WeakHandle::new).collect());
@@ -84,12 +99,10 @@ fn with_normals(source: &Mesh) -> Result<(undula::mesh::Mesh, Mesh), Cause> {
 }
 
 fn untint(mesh: &mut Mesh, mut colors: Vec<Vec4>, fields: &[Field]) {
-    if fields.iter().any(|field| matches!(field, Field::Color(_))) {
-        Field::untint(fields, &mut colors);
-        mesh.remove_attribute(Mesh::ATTRIBUTE_COLOR);
-        if !colors.is_empty() {
-            mesh.insert_attribute(Mesh::ATTRIBUTE_COLOR, colors);
-        }
+    Field::untint(fields, &mut colors);
+    mesh.remove_attribute(Mesh::ATTRIBUTE_COLOR);
+    if !colors.is_empty() {
+        mesh.insert_attribute(Mesh::ATTRIBUTE_COLOR, colors);
     }
 }
 

@@ -9,6 +9,7 @@ use undula::mirror::{Mirror, Pane};
 use crate::effects::OwnMover;
 use crate::hierarchy::Hierarchy;
 use crate::meshes::from_bevy;
+use crate::part_names::NameFinder;
 use crate::problem::{Blocked, Reporter};
 use crate::{Cause, NoEffects, maps};
 
@@ -33,6 +34,7 @@ pub(super) struct Finder<'w, 's> {
     parts: Query<'w, 's, (&'static Mesh3d, &'static GlobalTransform)>,
     foreign: Query<'w, 's, (), IsForeign>,
     hierarchy: Hierarchy<'w, 's>,
+    names: NameFinder<'w, 's>,
     meshes: Res<'w, Assets<Mesh>>,
     images: Option<Res<'w, Assets<Image>>>,
     known: ResMut<'w, Known>,
@@ -68,7 +70,10 @@ impl Finder<'_, '_> {
         }
         // What stands on a mirror floor may well be its children.
         let has_own_mesh = self.parts.contains(root);
-        let members = self.hierarchy.members(root, |entity| has_own_mesh || self.foreign.contains(entity));
+        let mut members = self.hierarchy.members(root, |entity| has_own_mesh || self.foreign.contains(entity));
+        members.retain(|&entity| self.parts.contains(entity));
+        let members =
+            self.names.taken(&mirror.selection(), &members, root).map_err(|error| Blocked::By(root, error.into()))?;
         let place = |entity: Entity| {
             let (mesh, global) = self.parts.get(entity).ok()?;
             let Some(asset) = self.meshes.get(mesh) else { return Some(Err(self.reporter.missing(entity, mesh.id()))) };

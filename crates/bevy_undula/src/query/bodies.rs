@@ -24,6 +24,8 @@ struct Key {
     meshes: Vec<AssetId<Mesh>>,
     /// `None` if no surface is needed.
     fields: Option<Vec<Field>>,
+    /// For each part, whether its UVs and its colours are read.
+    reads: Vec<(bool, bool)>,
     /// The object, where it matters how its parts lie.
     root: Option<Entity>,
 }
@@ -41,14 +43,17 @@ impl Bodies {
         &self,
         root: Entity,
         parts: &[Placed],
+        names: &[Vec<String>],
         assets: &Assets<Mesh>,
         now: Duration,
     ) -> Result<Vec<Arc<Body>>, NoShape> {
         let instance = &parts.first().ok_or(NoShape::NoMesh)?.instance;
         let program = instance.program();
+        let fields = program.reads_surface().then(|| instance.fields_for(names)).transpose().map_err(Cause::from)?;
         let key = Key {
             meshes: parts.iter().map(|part| part.mesh).collect(),
-            fields: (program.reads_surface() || program.reads_uvs()).then(|| instance.fields()),
+            fields,
+            reads: names.iter().map(|names| (program.reads_uvs(names), program.masks_by_colors(names))).collect(),
             root: (program.reads_exposure() || (program.reads_surface() && parts.len() > 1)).then_some(root),
         };
         let prepare = || {
@@ -59,7 +64,7 @@ impl Bodies {
                 .zip(parts)
                 .map(|(mesh, part)| Part { mesh, object_from_mesh: part.joining_pose })
                 .collect();
-            Ok(Body::of_parts(&placed, instance)?.into_iter().map(Arc::new).collect())
+            Ok(Body::of_parts(&placed, names, instance)?.into_iter().map(Arc::new).collect())
         };
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if known.len() == known.capacity() && !known.contains_key(&key) {

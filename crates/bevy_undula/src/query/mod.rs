@@ -20,6 +20,7 @@ pub use shape::DrawnShape;
 use crate::effects::{Movers, Poses, Programs, Rig};
 use crate::hierarchy::Ownership;
 use crate::meshes::FactsCache;
+use crate::part_names::NameFinder;
 use crate::{Cause, EffectClock, EffectSource, Effects};
 
 pub(crate) fn plugin(app: &mut App) {
@@ -55,6 +56,7 @@ pub struct Surfaces<'w, 's, F: QueryFilter + 'static = ()> {
     ownership: Ownership<'w, 's, F>,
     movers: Movers<'w, 's, F>,
     poses: Poses<'w, 's>,
+    names: NameFinder<'w, 's>,
     meshes: Res<'w, Assets<Mesh>>,
     images: Option<Res<'w, Assets<Image>>>,
     facts: Res<'w, FactsCache>,
@@ -77,7 +79,11 @@ impl<F: QueryFilter> Surfaces<'_, '_, F> {
     pub fn get(&self, entity: Entity) -> Result<DrawnShape, NoShape> {
         let root = self.ownership.nearest_border(entity).unwrap_or(entity);
         let (placed, _) = self.place(root)?;
-        let bodies = self.bodies.get(root, &placed, &self.meshes, self.time.elapsed())?;
+        let names = |part: &Placed| {
+            if part.instance.program().selects_parts() { self.names.names(part.entity, root) } else { Vec::new() }
+        };
+        let names: Vec<Vec<String>> = placed.iter().map(names).collect();
+        let bodies = self.bodies.get(root, &placed, &names, &self.meshes, self.time.elapsed())?;
         let hierarchy = &self.ownership.hierarchy;
         let wanted = placed
             .into_iter()

@@ -63,7 +63,7 @@ impl EffectShaders {
 fn check_limits(wgsl: &Wgsl) -> Result<(), Cause> {
     let counts = [
         (
-            "vertex attributes (each map, colour mask and shelter that moves vertices takes one)",
+            "vertex attributes (each map that moves vertices, colour mask, shelter and distinct `parts` takes one)",
             wgsl.planes,
             SURFACE_ATTRIBUTES.len(),
         ),

@@ -19,7 +19,7 @@ pub(super) enum Action {
     Math(Math),
     Fused(Fused),
     Sample {
-        map: u8,
+        map: u16,
         channel: u8,
     },
     Noise,

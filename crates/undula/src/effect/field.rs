@@ -2,7 +2,7 @@
 
 use super::Object;
 use super::vertex::{surface, with_slope};
-use crate::expr::{FieldSource, Scalar, Vector, recording};
+use crate::expr::{FieldSource, MeshData, Scalar, Vector, recording};
 use crate::graph::{Attribute, Mark};
 use crate::mesh::surface::MAP_PLANES_START;
 use crate::param::TracedMap;
@@ -14,8 +14,8 @@ impl FieldSource {
 
     /// Its value, 0..=1, with its slope.
     pub(crate) fn at_vertex(self) -> Scalar {
+        self.note_read();
         let place = recording(|r| {
-            r.reads_uvs |= matches!(self, FieldSource::Map(_));
             r.fields.iter().position(|&known| known == self).unwrap_or_else(|| {
                 r.fields.push(self);
                 r.fields.len() - 1
@@ -27,9 +27,19 @@ impl FieldSource {
 
     pub(crate) fn at_pixel(self) -> Scalar {
         let FieldSource::Map(map) = self else { return self.at_vertex().marked(Mark::Interpolated) };
-        recording(|r| r.reads_uvs = true);
+        self.note_read();
         let uv = [(0, "uv.x"), (1, "uv.y")].map(|(i, field)| Scalar::attribute(Attribute::Uv, i).provided_as(field));
-        TracedMap(map as u8).sample(uv, 0)
+        let sampling = recording(|r| r.samplings[map]);
+        TracedMap(map as u16).sample(sampling.map_or(uv, |sampling| sampling.place(uv)), 0)
+    }
+
+    fn note_read(self) {
+        let data = match self {
+            FieldSource::Map(_) => MeshData::Uvs,
+            FieldSource::Color(_) => MeshData::Colors,
+            FieldSource::Exposure(_) | FieldSource::Selection(_) => return,
+        };
+        recording(|r| r.mesh_reads.push((data, r.scope.clone())));
     }
 }
 

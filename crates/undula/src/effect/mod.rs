@@ -144,6 +144,9 @@ pub trait Fields: Any + Debug + Send + Sync {
     /// Sets a parameter, if the value is within its limits.
     fn assign(&mut self, name: &str, value: Value) -> Result<(), ParamError>;
 
+    /// Its `parts` and `except`.
+    fn selection(&self) -> crate::Selection;
+
     /// Finds the first parameter that is outside its limits.
     fn validate(&self) -> Result<(), crate::Error> {
         let checked = self

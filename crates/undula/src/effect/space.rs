@@ -23,6 +23,15 @@ pub enum Mount {
 /// The inputs that hold a placement's two transforms; its bounds come before them.
 pub(crate) const TRANSFORM_INPUTS: Range<u32> = 6..30;
 
+/// With a height below this share of its size, an object has none but for rounding.
+const FLAT_SHARE: f32 = 1e-4;
+/// With a height above this share of its size, an object counts as long along Y.
+const UPRIGHT_SHARE: f32 = 0.7;
+/// A rod is at most this share as wide as it is long.
+const ROD_SHARE: f32 = 0.4;
+/// A sheet is at most this share as thick as it is wide.
+const SHEET_SHARE: f32 = 0.2;
+
 /// The object that an effect is on, in the effect's space.
 #[derive(Clone, Copy)]
 pub struct Object {
@@ -51,10 +60,35 @@ impl Object {
         self.center - axis * (self.span(axis) * 0.5)
     }
 
-    /// Y, unless it is nearly flat; then the longer of X and Z.
+    /// The way that it stands: Y, however wide it is. Only if it has no height at all, its longest side.
     pub fn main_axis(&self) -> Vector {
-        let level = Vector::select(self.span(Vector::Z) - self.span(Vector::X) * 1.001, Vector::Z, Vector::X);
-        Vector::select(self.span(Vector::Y) - self.size * 0.15, Vector::Y, level)
+        Vector::select(self.span(Vector::Y) - self.size * FLAT_SHARE, Vector::Y, self.longest_level_axis())
+    }
+
+    /// The way that it is long: Y, unless X or Z is clearly longer.
+    pub fn long_axis(&self) -> Vector {
+        Vector::select(self.span(Vector::Y) - self.size * UPRIGHT_SHARE, Vector::Y, self.longest_level_axis())
+    }
+
+    /// The axis that it is most nearly round about: the normal of a sheet, the length of a rod, and else Y.
+    pub fn round_axis(&self) -> Vector {
+        let [x, y, z] = [Vector::X, Vector::Y, Vector::Z].map(|axis| self.span(axis));
+        let length = x.max(y).max(z);
+        let thickness = x.min(y).min(z);
+        let width = x + y + z - length - thickness;
+        let unless_sheet = Vector::select(width - length * ROD_SHARE, Vector::Y, self.long_axis());
+        Vector::select(thickness - width * SHEET_SHARE, unless_sheet, self.face_axis())
+    }
+
+    /// The way that its surface mostly faces: the normal of a standing sheet, and else Y.
+    pub fn face_axis(&self) -> Vector {
+        let [x, y, z] = [Vector::X, Vector::Y, Vector::Z].map(|axis| self.span(axis));
+        let unless_z = Vector::select(y.min(z) * SHEET_SHARE - x, Vector::X, Vector::Y);
+        Vector::select(y.min(x) * SHEET_SHARE - z, Vector::Z, unless_z)
+    }
+
+    fn longest_level_axis(&self) -> Vector {
+        Vector::select(self.span(Vector::Z) - self.span(Vector::X) * 1.001, Vector::Z, Vector::X)
     }
 
     /// The unit vector along its thinnest side: a sheet's normal.

@@ -8,7 +8,7 @@ effect! {
     pub struct Bulge as "bulge", Deform in Object {
         /// How much wider the middle gets; negative pinches.
         amount: f32 = 0.4 => min(-1.0);
-        /// The line that it swells around. Unset: Y, or the longest side of a flat object.
+        /// The line that it swells around. Unset: Y, or the object's longest side if that is clearly longer.
         axis: Option<Vec3> = None => direction();
         /// A point on the axis. Unset: the object's centre.
         center: Option<Vec3> = None => point();
@@ -21,7 +21,7 @@ effect! {
 
 impl Effect for Bulge {
     fn deform(bulge: &Self::Traced, vertex: &mut Vertex) {
-        let spine = Spine::new(vertex, bulge.axis, bulge.center, [bulge.start, bulge.end]);
+        let spine = Spine::new(vertex, bulge.axis.or(vertex.object.long_axis()), bulge.center, [bulge.start, bulge.end]);
         let from_middle = (spine.along - spine.start) * (2.0 / spine.length) - 1.0;
         let swell = (1.0 - from_middle.squared()).max(0.0).squared();
         vertex.position += spine.offset.reject(spine.axis) * (swell * bulge.amount);

@@ -6,7 +6,7 @@ use crate::{Effect, Spot, effect};
 effect! {
     /// Fades the effect before it in, from one point to another.
     pub struct GradientMask as "gradient_mask", Mask in Object {
-        /// Where the effect starts. Unset: the object's base, or one end of a flat object.
+        /// Where the effect starts. Unset: the object's base, or one end of an object with no height.
         from: Option<Vec3> = None => point();
         /// Where it is whole. Unset: the opposite side.
         to: Option<Vec3> = None => point();

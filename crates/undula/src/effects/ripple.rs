@@ -16,8 +16,8 @@ effect! {
         speed: f32 = TAU => unit("rad/s");
         /// Where they have died away. Unset: the object's size.
         radius: Option<f32> = None => unit("m").positive();
-        /// The way that vertices move.
-        axis: Vec3 = Vec3::Y => direction();
+        /// The way that vertices move. Unset: Y, or the normal of a standing sheet.
+        axis: Option<Vec3> = None => direction();
         /// Where the rings start. Unset: the object's centre.
         center: Option<Vec3> = None => point();
         /// Something to follow, whose centre is used instead.
@@ -27,7 +27,7 @@ effect! {
 
 impl Effect for Ripple {
     fn deform(ripple: &Self::Traced, vertex: &mut Vertex) {
-        let (object, axis) = (vertex.object, ripple.axis.normalize());
+        let (object, axis) = (vertex.object, ripple.axis.or(vertex.object.face_axis()).normalize());
         let (center, present) = object.followed(ripple.mover, ripple.center.or(object.center));
         let (outward, wavelength) = ((vertex.position - center).reject(axis), ripple.wavelength.or(object.size * 0.18));
         // Rounded, or the centre would be a spike.

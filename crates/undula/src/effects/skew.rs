@@ -11,7 +11,7 @@ effect! {
         amount: f32 = 0.4;
         /// The way that slices slide. Unset: X, or Y if the axis lies level.
         direction: Option<Vec3> = None => direction();
-        /// The line that leans. Unset: Y, or the longest side of a flat object.
+        /// The line that leans. Unset: Y, or the longest side of an object with no height.
         axis: Option<Vec3> = None => direction();
         /// The point of the axis that stays in place. Unset: the object's centre.
         center: Option<Vec3> = None => point();
@@ -24,7 +24,7 @@ effect! {
 
 impl Effect for Skew {
     fn deform(skew: &Self::Traced, vertex: &mut Vertex) {
-        let spine = Spine::new(vertex, skew.axis, skew.center, [skew.start, skew.end]);
+        let spine = Spine::new(vertex, skew.axis.or(vertex.object.main_axis()), skew.center, [skew.start, skew.end]);
         let toward = skew.direction.or(Vector::ZERO.square_to(spine.axis)).square_to(spine.axis);
         vertex.position += toward * skew.amount * spine.along;
     }

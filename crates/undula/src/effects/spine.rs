@@ -17,14 +17,9 @@ pub(super) struct Spine {
 }
 
 impl Spine {
-    pub(super) fn new(
-        vertex: &Vertex,
-        axis: Auto<Vector>,
-        center: Auto<Vector>,
-        [start, end]: [Auto<Scalar>; 2],
-    ) -> Self {
+    pub(super) fn new(vertex: &Vertex, axis: Vector, center: Auto<Vector>, [start, end]: [Auto<Scalar>; 2]) -> Self {
         let object = vertex.object;
-        let (axis, center) = (axis.or(object.main_axis()).normalize(), center.or(object.center));
+        let (axis, center) = (axis.normalize(), center.or(object.center));
         let (lowest, offset) = ((object.base(axis) - center).dot(axis), vertex.position - center);
         let (first, last) = (start.or(lowest), end.or(lowest + object.span(axis)));
         // An unset end holds nothing back: a skin or an earlier effect may carry vertices past the object's box.

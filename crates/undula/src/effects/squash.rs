@@ -7,7 +7,7 @@ effect! {
     pub struct Squash as "squash", Deform in Object {
         /// The share of its length that it loses; negative stretches.
         amount: f32 = 0.3 => range(-4.0, 0.95);
-        /// The line that it is pressed along. Unset: Y, or the longest side of a flat object.
+        /// The line that it is pressed along. Unset: Y, or the longest side of an object with no height.
         axis: Option<Vec3> = None => direction();
         /// The point that stays in place. Unset: the middle of the object's base.
         center: Option<Vec3> = None => point();

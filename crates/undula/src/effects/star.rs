@@ -12,8 +12,8 @@ effect! {
         amount: f32 = 0.22 => range(-1.0, 1.0);
         /// Turns the ribs about the axis.
         angle: f32 = 0.0 => unit("degrees");
-        /// The line that the ribs run along.
-        axis: Vec3 = Vec3::Y => direction();
+        /// The line that the ribs run along. Unset: the length of a rod, the normal of a sheet, or else Y.
+        axis: Option<Vec3> = None => direction();
         /// A point on the axis. Unset: the object's centre.
         center: Option<Vec3> = None => point();
     }
@@ -21,7 +21,7 @@ effect! {
 
 impl Effect for Star {
     fn deform(star: &Self::Traced, vertex: &mut Vertex) {
-        let axis = star.axis.normalize();
+        let axis = star.axis.or(vertex.object.round_axis()).normalize();
         let outward = (vertex.position - star.center.or(vertex.object.center)).reject(axis);
         let first = Vector::X.square_to(axis);
         let first = first + first.turn_offset(axis, star.angle.to_radians());

@@ -8,7 +8,7 @@ effect! {
     pub struct Taper as "taper", Deform in Object {
         /// How much the scale grows between `start` and `end`; negative narrows.
         amount: f32 = -0.8;
-        /// The line that it tapers along. Unset: Y, or the longest side of a flat object.
+        /// The line that it tapers along. Unset: Y, or the object's longest side if that is clearly longer.
         axis: Option<Vec3> = None => direction();
         /// The point of the axis where the width stays. Unset: the object's centre.
         center: Option<Vec3> = None => point();
@@ -21,7 +21,7 @@ effect! {
 
 impl Effect for Taper {
     fn deform(taper: &Self::Traced, vertex: &mut Vertex) {
-        let spine = Spine::new(vertex, taper.axis, taper.center, [taper.start, taper.end]);
+        let spine = Spine::new(vertex, taper.axis.or(vertex.object.long_axis()), taper.center, [taper.start, taper.end]);
         vertex.position += spine.offset.reject(spine.axis) * (spine.along * (taper.amount / spine.length));
         vertex.resolve(spine.length * 3.0);
     }

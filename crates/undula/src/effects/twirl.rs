@@ -9,8 +9,8 @@ effect! {
         angle: f32 = 120.0 => unit("degrees");
         /// How far from the axis it reaches. Unset: 75% of the object's size.
         radius: Option<f32> = None => unit("m").positive();
-        /// The line that it turns about.
-        axis: Vec3 = Vec3::Y => direction();
+        /// The line that it turns about. Unset: Y, or the normal of a standing sheet.
+        axis: Option<Vec3> = None => direction();
         /// A point on the axis. Unset: the object's centre.
         center: Option<Vec3> = None => point();
     }
@@ -18,7 +18,7 @@ effect! {
 
 impl Effect for Twirl {
     fn deform(twirl: &Self::Traced, vertex: &mut Vertex) {
-        let (axis, radius) = (twirl.axis.normalize(), twirl.radius.or(vertex.object.size * 0.75));
+        let (axis, radius) = (twirl.axis.or(vertex.object.face_axis()).normalize(), twirl.radius.or(vertex.object.size * 0.75));
         let outward = (vertex.position - twirl.center.or(vertex.object.center)).reject(axis);
         let nearness = (1.0 - outward.dot(outward) * (1.0 / radius.squared())).max(0.0);
         let angle = nearness.squared() * twirl.angle.to_radians() * vertex.take_strength();

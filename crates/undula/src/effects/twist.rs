@@ -8,7 +8,7 @@ effect! {
     pub struct Twist as "twist", Deform in Object {
         /// How far it turns between `start` and `end`.
         angle: f32 = 120.0 => unit("degrees");
-        /// The line that it turns about. Unset: Y, or the longest side of a flat object.
+        /// The line that it turns about. Unset: Y, or the object's longest side if that is clearly longer.
         axis: Option<Vec3> = None => direction();
         /// The point of the axis where nothing turns. Unset: the object's centre.
         center: Option<Vec3> = None => point();
@@ -21,7 +21,7 @@ effect! {
 
 impl Effect for Twist {
     fn deform(twist: &Self::Traced, vertex: &mut Vertex) {
-        let spine = Spine::new(vertex, twist.axis, twist.center, [twist.start, twist.end]);
+        let spine = Spine::new(vertex, twist.axis.or(vertex.object.long_axis()), twist.center, [twist.start, twist.end]);
         let angle = spine.along * (twist.angle.to_radians() / spine.length) * vertex.take_strength();
         vertex.position += spine.offset.turn_offset(spine.axis, angle);
         vertex.resolve(spine.length * (120.0 / twist.angle.abs().max(90.0)));

@@ -28,7 +28,7 @@ effect! {
         speed: f32 = PI => unit("rad/s");
         /// The way that the wind blows.
         direction: Vec3 = Vec3::X => direction();
-        /// The way that a plant grows, or a flag's normal. Unset: up, or what the object's box suggests.
+        /// The way that a plant grows, or a flag's normal. Unset: up for a plant, and the thinnest side of a flag.
         axis: Option<Vec3> = None => direction();
         /// The root, or a point on the pole. Unset: the object's base, or its upwind edge.
         center: Option<Vec3> = None => point();
@@ -50,7 +50,7 @@ type Traced = <Wind as Params>::Traced;
 
 fn plant(wind: &Traced, vertex: &mut Vertex) -> Vector {
     let (object, up) = (vertex.object, wind.axis.or(vertex.object.main_axis()).normalize());
-    let (downwind, tall) = (wind.direction.square_to(up), object.span(up).max(object.size * 0.01));
+    let (downwind, tall) = (wind.direction.square_to(up), object.span(up).max(object.size * 1e-4));
     let across = up.cross(downwind);
     let height = ((vertex.position - wind.center.or(object.base(up))).dot(up) * (1.0 / tall)).clamp(0.0, 1.5);
     let wave = |pace: f32, heading: Vector, frequency: f32| {
@@ -67,7 +67,9 @@ fn plant(wind: &Traced, vertex: &mut Vertex) -> Vector {
 
 fn flag(wind: &Traced, vertex: &mut Vertex) -> Vector {
     let (object, normal) = (vertex.object, wind.axis.or(vertex.object.thin_axis()).normalize());
-    let downwind = wind.direction.square_to(normal);
+    // A flag that faces the wind squarely still flies level.
+    let is_slanted = wind.direction.normalize().reject(normal).length() - 1e-3;
+    let downwind = Vector::select(is_slanted, wind.direction, normal.cross(Vector::Y)).square_to(normal);
     let long = object.span(downwind).max(object.size * 0.01);
     let offset = (vertex.position - wind.center.or(object.base(downwind))) * (1.0 / long);
     let (out, across) = (offset.dot(downwind).max(0.0), offset.dot(normal.cross(downwind)));

@@ -91,7 +91,7 @@ pub(super) fn fold(
                 if !maps.contains(picture) {
                     maps.push(picture.clone());
                 }
-                let map = maps.iter().position(|known| known == picture).unwrap_or_default() as u8;
+                let map = maps.iter().position(|known| known == picture).unwrap_or_default() as u16;
                 folder.graph.insert(Op::Sample { map, channel }, &args)
             }
             Op::Mark(Mark::Provided("vertex_alpha")) => Id::ONE,

@@ -17,7 +17,9 @@ pub use noise::{fractal_noise, noise};
 pub use scalar::{Scalar, TINY};
 pub use vector::Vector;
 
+use crate::Selection;
 use crate::graph::{Graph, Id};
+use crate::param::TracedSampling;
 
 /// A [`Field`](crate::mesh::Field) before an instance gives it its numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +29,15 @@ pub(crate) enum FieldSource {
     Color(usize),
     /// The direction, in the object's space.
     Exposure([Id; 3]),
+    /// A place in [`Recording::selections`].
+    Selection(usize),
+}
+
+/// What a mesh may lack.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum MeshData {
+    Uvs,
+    Colors,
 }
 
 /// What has been recorded for the stack being compiled.
@@ -34,13 +45,19 @@ pub(crate) enum FieldSource {
 pub(crate) struct Recording {
     pub(crate) graph: Graph,
     pub(crate) input_count: u32,
-    pub(crate) map_count: u8,
+    /// For each map so far, how it is laid on the UVs, unless it lies on them as they are.
+    pub(crate) samplings: Vec<Option<TracedSampling>>,
     pub(crate) phases: Vec<Id>,
     /// Each lag, with its target, frequency, damping and limit.
     pub(crate) springs: Vec<(Id, [Id; 4])>,
     /// What the surface must carry.
     pub(crate) fields: Vec<FieldSource>,
-    pub(crate) reads_uvs: bool,
+    /// The distinct selections of the stack's effects, but for that of all parts.
+    pub(crate) selections: Vec<Selection>,
+    /// The places in `selections` of those that limit the effect being traced.
+    pub(crate) scope: Vec<usize>,
+    /// What is read from meshes, each with the `scope` that it was read in.
+    pub(crate) mesh_reads: Vec<(MeshData, Vec<usize>)>,
     /// The names of all parameters so far.
     pub(crate) params: Vec<&'static str>,
     /// Each group of inputs, in order.

@@ -80,7 +80,7 @@ pub(crate) enum Op {
     Math(Math),
     /// One channel of a map, at (u, v).
     Sample {
-        map: u8,
+        map: u16,
         channel: u8,
     },
     Mark(Mark),

@@ -3,18 +3,16 @@
 use std::hash::{Hash, Hasher};
 
 use glam::{IVec3, Vec2, Vec3, Vec4};
-use rayon::prelude::*;
 
 use super::surface::Whole;
-use super::{Mesh, Ray, Tree};
+use super::{Part, seams, shelter};
 use crate::param::Map;
-use crate::{Bounds, Error};
+use crate::{Error, Selection};
 
 /// Directions are rounded to this many steps along each axis, so that a turning object is seldom prepared again.
 const DIRECTION_STEPS: f32 = 8.0;
-/// The tangent of the half angle over which shelter is blurred.
-const SPREAD: f32 = 0.15;
-const RAYS: usize = 7;
+/// The value of [`Field::Parts`] where a part that is taken touches one that is not.
+pub(crate) const AT_SEAM: f32 = 0.5;
 
 /// Something that effects read from a [`Surface`](super::Surface), from 0 to 1.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +23,11 @@ pub enum Field {
     Color(usize),
     /// How open the surface is toward this direction of the object's space.
     Exposure(IVec3),
+    /// An effect's `parts` and `except`, which [`Instance::fields_for`](crate::Instance::fields_for) turns into `Parts`.
+    Selection(Selection),
+    /// For each part, whether it is taken. The value is 0 on a part that is not. On one that is, it rises from ½ at
+    /// the seams with those to 1.
+    Parts(Vec<bool>),
 }
 
 impl Eq for Field {}
@@ -32,9 +35,11 @@ impl Eq for Field {}
 impl Hash for Field {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
-            Field::Map(map) => map.pixels().map(|pixels| pixels.digest()).hash(state),
+            Field::Map(map) => map.digest().hash(state),
             Field::Color(channel) => channel.hash(state),
             Field::Exposure(direction) => direction.hash(state),
+            Field::Selection(selection) => selection.hash(state),
+            Field::Parts(taken) => taken.hash(state),
         }
     }
 }
@@ -55,53 +60,55 @@ impl Field {
         }
     }
 
-    pub(super) fn check(&self, mesh: &Mesh) -> Result<(), Error> {
+    /// Its value at each point of `whole`, which is made of `parts`. Parts that lack what it reads are passed over.
+    pub(super) fn values(&self, whole: &Whole, parts: &[Part]) -> Result<Vec<f32>, Error> {
         match self {
-            Field::Map(_) if mesh.uvs.len() != mesh.positions.len() => Err(Error::NoUvs),
-            Field::Color(_) if mesh.colors.len() != mesh.positions.len() => Err(Error::NoColors),
-            _ => Ok(()),
+            Field::Map(map) => {
+                averaged(whole, parts, |part, vertex| Some(map.sample_placed(*part.mesh.uvs.get(vertex)?, 0)))
+                    .ok_or(Error::NoUvs)
+            }
+            Field::Color(channel) => {
+                averaged(whole, parts, |part, vertex| Some(part.mesh.colors.get(vertex)?[*channel]))
+                    .ok_or(Error::NoColors)
+            }
+            Field::Exposure(direction) => Ok(shelter::exposure(whole, direction.as_vec3().normalize_or(Vec3::Y))),
+            Field::Selection(selection) => {
+                Field::Parts(selection.resolve(&vec![Vec::new(); parts.len()])?).values(whole, parts)
+            }
+            Field::Parts(taken) => {
+                let mut is_vertex_taken = Vec::new();
+                for (part, &is_taken) in parts.iter().zip(taken) {
+                    is_vertex_taken.extend(std::iter::repeat_n(is_taken, part.mesh.positions.len()));
+                }
+                let weights = seams::weights(whole, &is_vertex_taken);
+                Ok(weights.into_iter().map(|weight| AT_SEAM + (1.0 - AT_SEAM) * weight).collect())
+            }
         }
     }
 
-    /// Its value at each point of `whole`, which is made of `meshes`.
-    pub(super) fn values<'a>(&self, whole: &Whole, meshes: impl Iterator<Item = &'a Mesh>) -> Vec<f32> {
-        let averaged = |values: &mut dyn Iterator<Item = f32>| {
-            let mut sums = vec![Vec2::ZERO; whole.weld.points.len()];
-            whole.weld.ids.iter().zip(values).for_each(|(&point, value)| sums[point as usize] += Vec2::new(value, 1.0));
-            sums.into_iter().map(|sum| (sum.x / sum.y).clamp(0.0, 1.0)).collect()
-        };
+    /// What a vertex of this part stores, given the gradient and the value that it shares with others.
+    pub(super) fn stored(&self, part: usize, shared: Vec4) -> Vec4 {
         match self {
-            Field::Map(map) => averaged(&mut meshes.flat_map(|mesh| &mesh.uvs).map(|&uv| map.sample(uv, 0))),
-            Field::Color(channel) => averaged(&mut meshes.flat_map(|mesh| &mesh.colors).map(|color| color[*channel])),
-            Field::Exposure(direction) => exposure(whole, direction.as_vec3().normalize_or(Vec3::Y)),
+            Field::Parts(taken) if taken.get(part) != Some(&true) => Vec4::ZERO,
+            // With no slope on either side of a seam, later effects bend the normal alike on both.
+            Field::Parts(_) if shared.w == AT_SEAM => Vec4::W * AT_SEAM,
+            _ => shared,
         }
     }
 }
 
-/// The share of a narrow cone of rays that leaves each point freely.
-fn exposure(whole: &Whole, direction: Vec3) -> Vec<f32> {
-    let points = &whole.weld.points;
-    let corners = |triangle: u32| {
-        whole.triangles[triangle as usize].map(|vertex| points[whole.weld.ids[vertex as usize] as usize])
-    };
-    let tree = Tree::new(whole.triangles.len(), 4, corners);
-    let clearance = Bounds::around(points.iter().copied()).size() * 2e-3;
-    let (across, along) = direction.any_orthonormal_pair();
-    let cone: [Vec3; RAYS] = std::array::from_fn(|i| {
-        let turn =
-            Vec2::from_angle(std::f32::consts::TAU * i as f32 / (RAYS - 1) as f32) * if i == 0 { 0.0 } else { SPREAD };
-        (direction + across * turn.x + along * turn.y).normalize()
-    });
-    let open_share = |(point, lobes): (&Vec3, &[Vec3; 3])| {
-        let origin = point + (lobes.iter().sum::<Vec3>() + direction) * clearance;
-        let is_open = |&&direction: &&Vec3| {
-            let ray = Ray { origin, direction };
-            // Any hit will do, so one ends the search.
-            let blocked =
-                |leaf: &[u32]| if leaf.iter().any(|&i| ray.hit(corners(i)).is_some()) { -1.0 } else { f32::INFINITY };
-            tree.search(|bounds| ray.entry(bounds), blocked) == f32::INFINITY
-        };
-        cone.iter().filter(is_open).count() as f32 / RAYS as f32
-    };
-    points.par_iter().zip(&whole.lobes).map(open_share).collect()
+/// For each point, the mean of its vertices' values. `None` if there are vertices, and none has a value.
+fn averaged(whole: &Whole, parts: &[Part], value: impl Fn(&Part, usize) -> Option<f32>) -> Option<Vec<f32>> {
+    // Each holds a sum and a count.
+    let mut sums = vec![Vec2::ZERO; whole.weld.points.len()];
+    let mut points = whole.weld.ids.iter();
+    for part in parts {
+        for (vertex, &point) in (0..part.mesh.positions.len()).zip(&mut points) {
+            if let Some(value) = value(part, vertex) {
+                sums[point as usize] += Vec2::new(value, 1.0);
+            }
+        }
+    }
+    let has_values = sums.is_empty() || sums.iter().any(|sum| sum.y > 0.0);
+    has_values.then(|| sums.into_iter().map(|sum| (sum.x / sum.y.max(1.0)).clamp(0.0, 1.0)).collect())
 }

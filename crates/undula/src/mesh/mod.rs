@@ -1,12 +1,16 @@
 //! Triangle meshes, and their preparation for effects.
 
 mod buckets;
-mod field;
+pub(crate) mod field;
 mod normals;
+mod pieces;
 mod polygons;
 mod pose;
 mod ray;
+mod seams;
 mod shapes;
+mod shelter;
+mod skin;
 mod subdivide;
 pub(crate) mod surface;
 mod tree;
@@ -16,8 +20,11 @@ use glam::{Vec2, Vec3, Vec4};
 
 pub(crate) use buckets::Buckets;
 pub use field::Field;
-pub use polygons::{ear_triangles, fan_triangles, strip_triangles};
+pub use pieces::Openness;
+pub use polygons::{ear_triangles, fan_triangles, strip_triangles, triangulate};
 pub use ray::Ray;
+pub use seams::has_seams;
+pub use skin::Influence;
 pub use subdivide::{MAX_TRIANGLES, Subdivision};
 pub use surface::{Part, Surface};
 pub(crate) use tree::Tree;
@@ -39,23 +46,18 @@ pub struct Mesh {
     pub uvs: Vec<Vec2>,
     /// The second UV set.
     pub second_uvs: Vec<Vec2>,
+    /// Any further UV sets, which only files hold.
+    pub more_uvs: Vec<Vec<Vec2>>,
     /// The linear colours, with alpha.
     pub colors: Vec<Vec4>,
-    /// The joints that move each vertex.
+    /// The joints that move each vertex; the four strongest, if it has more.
     pub influences: Vec<Influence>,
+    /// A list for each further four.
+    pub more_influences: Vec<Vec<Influence>>,
     /// The morph targets.
     pub morphs: Vec<Morph>,
     /// Counter-clockwise triangles.
     pub triangles: Vec<[u32; 3]>,
-}
-
-/// The joints that move one vertex.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Influence {
-    /// Places in the skin's list of joints.
-    pub joints: [u16; 4],
-    /// Their shares, which add up to 1.
-    pub weights: [f32; 4],
 }
 
 /// A morph target: offsets at weight 1. Each list is empty or has one entry for each vertex.
@@ -72,7 +74,19 @@ pub struct Morph {
 /// Runs `$body` on each per-vertex list of a mesh, whatever its type.
 macro_rules! for_each_attribute {
     ($mesh:expr, |$list:ident| $body:expr) => {{
-        let Mesh { positions, normals, tangents, uvs, second_uvs, colors, influences, morphs, triangles: _ } = $mesh;
+        let mesh: &mut Mesh = $mesh;
+        for_each_blendable!(mesh, |$list| $body);
+        for $list in [&mut mesh.influences].into_iter().chain(&mut mesh.more_influences) {
+            $body
+        }
+    }};
+}
+use for_each_attribute;
+
+/// The same for the lists whose entries are vectors, which are all but the joints.
+macro_rules! for_each_blendable {
+    ($mesh:expr, |$list:ident| $body:expr) => {{
+        let Mesh { positions, normals, tangents, uvs, second_uvs, more_uvs, colors, morphs, .. } = $mesh;
         for $list in morphs
             .iter_mut()
             .flat_map(|m| [&mut m.positions, &mut m.normals, &mut m.tangents])
@@ -80,17 +94,15 @@ macro_rules! for_each_attribute {
         {
             $body
         }
-        for $list in [uvs, second_uvs] {
+        for $list in [uvs, second_uvs].into_iter().chain(more_uvs) {
             $body
         }
         for $list in [tangents, colors] {
             $body
         }
-        let $list = influences;
-        $body
     }};
 }
-use for_each_attribute;
+use for_each_blendable;
 
 impl Mesh {
     /// Checks what every other method relies on: whole attributes, finite positions, and triangles within them.
@@ -105,7 +117,10 @@ impl Mesh {
             ("colours", self.colors.len()),
             ("skin weights", self.influences.len()),
         ];
-        for (name, length) in lengths.into_iter().chain(morphs.map(|list| ("morph offsets", list.len()))) {
+        let more_uvs = self.more_uvs.iter().map(|set| ("further UVs", set.len()));
+        let more_influences = self.more_influences.iter().map(|set| ("further skin weights", set.len()));
+        let morphs = morphs.map(|list| ("morph offsets", list.len()));
+        for (name, length) in lengths.into_iter().chain(more_uvs).chain(more_influences).chain(morphs) {
             check_length(name, if length == 0 { count } else { length }, count)?;
         }
         let moves = self.morphs.iter().flat_map(|morph| [&morph.positions, &morph.normals, &morph.tangents]);
@@ -118,6 +133,16 @@ impl Mesh {
             Some(&index) => Err(Error::IndexOutOfRange { index, count }),
             None => Ok(()),
         }
+    }
+
+    /// Its UV sets in order, of which any may be empty.
+    pub fn uv_sets(&self) -> impl Iterator<Item = &Vec<Vec2>> {
+        [&self.uvs, &self.second_uvs].into_iter().chain(&self.more_uvs)
+    }
+
+    /// The same, to edit.
+    pub fn uv_sets_mut(&mut self) -> impl Iterator<Item = &mut Vec<Vec2>> {
+        [&mut self.uvs, &mut self.second_uvs].into_iter().chain(&mut self.more_uvs)
     }
 
     /// The box around its positions.

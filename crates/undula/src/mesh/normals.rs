@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Buckets, Mesh, Weld, for_each_attribute};
+use super::{Buckets, Mesh, Weld, for_each_attribute, for_each_blendable};
 
 /// Faces that meet at more than 40° keep a sharp edge.
 pub(super) const COS_CREASE: f32 = 0.766;

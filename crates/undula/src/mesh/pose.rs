@@ -1,22 +1,8 @@
-//! Morphs, skins and transforms on the CPU.
+//! Morphs and transforms on the CPU.
 
-use glam::{Affine3A, Mat3A, Vec3, Vec3A};
+use glam::{Affine3A, Vec3};
 
-use super::{Influence, Mesh};
-
-impl Influence {
-    /// The vertex's matrix, given each joint's. A joint that is missing counts as no movement.
-    pub fn blend(&self, joints: &[Affine3A]) -> Affine3A {
-        let start = Affine3A { matrix3: Mat3A::ZERO, translation: Vec3A::ZERO };
-        self.joints.iter().zip(self.weights).fold(start, |sum, (&joint, weight)| {
-            let joint = joints.get(usize::from(joint)).unwrap_or(&Affine3A::IDENTITY);
-            Affine3A {
-                matrix3: sum.matrix3 + joint.matrix3 * weight,
-                translation: sum.translation + joint.translation * weight,
-            }
-        })
-    }
-}
+use super::Mesh;
 
 impl Mesh {
     /// Adds the morph targets at these weights to the vertices, and drops them.

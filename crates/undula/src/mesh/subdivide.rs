@@ -3,10 +3,10 @@
 //! An edge is halved if and only if it is too long, so the triangles on both of its sides agree with
 //! no knowledge of each other, across seams and parts too.
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-use super::{Influence, Mesh, Part, Weld, for_each_attribute};
+use super::{Mesh, Part, Weld, for_each_blendable};
 use crate::Error;
 
 /// The most triangles that subdivision may give an object.
@@ -95,57 +95,34 @@ fn subdivide(mesh: &Mesh, mut points: Vec<Vec3>, max_edge: f32) -> Mesh {
             let [a, b, c] = rotated(triangle, i);
             let middle = *middles.entry([a.min(b), a.max(b)]).or_insert_with(|| {
                 points.push(points[a as usize].midpoint(points[b as usize]));
-                parents.push([a as usize, b as usize]);
+                parents.push([a, b]);
                 points.len() as u32 - 1
             });
             pending.extend([[middle, b, c], [a, middle, c]]);
         }
     }
+    drop((middles, points));
     let mut fine = Mesh { triangles, ..mesh.clone() };
-    for_each_attribute!(&mut fine, |list| if !list.is_empty() {
-        parents.iter().for_each(|&[a, b]| list.push(list[a].halfway(list[b])));
+    for_each_blendable!(&mut fine, |list| if !list.is_empty() {
+        list.reserve_exact(parents.len());
+        for &[a, b] in &parents {
+            list.push(list[a as usize].midpoint(list[b as usize]));
+        }
     });
+    if !mesh.influences.is_empty() {
+        let mut pairs = Vec::new();
+        for ends in &parents {
+            pairs.clear();
+            for set in fine.influence_sets() {
+                pairs.extend(ends.iter().flat_map(|&end| set[end as usize].pairs()));
+            }
+            fine.push_influences(&mut pairs);
+        }
+    }
     let first_new = mesh.positions.len();
     fine.normals.iter_mut().skip(first_new).for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
     for tangent in fine.tangents.iter_mut().skip(first_new) {
         *tangent = tangent.truncate().normalize_or(Vec3::X).extend(tangent.w.signum());
     }
     fine
-}
-
-trait Halfway {
-    /// The same whichever way round it is asked.
-    fn halfway(self, other: Self) -> Self;
-}
-
-macro_rules! halfway_by_midpoint {
-    ($($Vector:ty),*) => {$(
-        impl Halfway for $Vector {
-            fn halfway(self, other: Self) -> Self {
-                self.midpoint(other)
-            }
-        }
-    )*};
-}
-halfway_by_midpoint!(Vec2, Vec3, Vec4);
-
-impl Halfway for Influence {
-    /// Keeps the four strongest of both sets of joints.
-    fn halfway(self, other: Self) -> Self {
-        let pairs = || [self, other].into_iter().flat_map(|end| end.joints.into_iter().zip(end.weights));
-        let mut merged: Vec<(u16, f32)> = Vec::with_capacity(8);
-        for (joint, weight) in pairs() {
-            match merged.iter_mut().find(|known| known.0 == joint) {
-                Some(known) => known.1 += weight,
-                None => merged.push((joint, weight)),
-            }
-        }
-        merged.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        merged.resize(4, (0, 0.0));
-        let total = merged.iter().map(|pair| pair.1).sum::<f32>().max(f32::MIN_POSITIVE);
-        Influence {
-            joints: std::array::from_fn(|i| if merged[i].1 > 0.0 { merged[i].0 } else { 0 }),
-            weights: std::array::from_fn(|i| merged[i].1 / total),
-        }
-    }
 }

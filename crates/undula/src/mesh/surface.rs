@@ -41,28 +41,32 @@ pub struct Surface {
 
 impl Surface {
     /// The surfaces of an object's parts, which stay joined where they touch. `fields` are
-    /// [an instance's](crate::Instance::fields).
+    /// [an instance's](crate::Instance::fields_for).
     pub fn of_parts(parts: &[Part], fields: &[Field]) -> Result<Vec<Surface>, Error> {
         for Part { mesh, .. } in parts {
             check_length("normals", mesh.normals.len(), mesh.positions.len())?;
-            fields.iter().try_for_each(|field| field.check(mesh))?;
         }
         let whole = Whole::new(parts);
-        let values = fields.iter().map(|field| field.values(&whole, parts.iter().map(|part| part.mesh)));
-        let shared = Shared::new(&whole, values);
+        let values = fields.iter().map(|field| field.values(&whole, parts)).collect::<Result<Vec<_>, _>>()?;
+        let shared = Shared::new(&whole, values.into_iter());
         let mut first = 0;
-        let surface = |part: &Part| {
+        let surface = |(index, part): (usize, &Part)| {
             let vertices = first..first + part.mesh.positions.len();
             first = vertices.end;
             let from_mesh = Mat3::from(usable(part.object_from_mesh).matrix3);
             let mut planes = vec![Vec::with_capacity(vertices.len()); MAP_PLANES_START + fields.len()];
             vertices.clone().for_each(|vertex| shared.append(&whole, vertex, from_mesh, &mut planes));
+            for (field, plane) in fields.iter().zip(&mut planes[MAP_PLANES_START..]) {
+                for entry in plane {
+                    *entry = field.stored(index, *entry);
+                }
+            }
             let largest =
                 |plane: &Vec<Vec4>| plane.iter().fold(Vec4::ZERO, |most, entry| most.max(entry.abs())).to_array();
             let is_empty = planes.iter().flat_map(largest).map(|most| most == 0.0).collect();
             Surface { planes, morphs: Vec::new(), is_empty }.with_morphs(part.mesh, &whole.weld.ids[vertices])
         };
-        Ok(parts.iter().map(surface).collect())
+        Ok(parts.iter().enumerate().map(surface).collect())
     }
 
     /// The surface of an object of one mesh.

@@ -30,10 +30,14 @@ impl Mirror {
         self.noise_scale.abs() * bias.abs().max((1.0 - bias).abs())
     }
 
+    /// As [`Instance::speeds`](crate::Instance::speeds), for the two scrolls.
+    pub fn speeds(&self) -> impl Iterator<Item = (u64, f64)> + use<> {
+        PHASES.into_iter().zip(self.noise_speed.to_array().map(|tiles| f64::from(tiles) * std::f64::consts::TAU))
+    }
+
     /// How far the noise has scrolled along each axis by the clock's time, in tiles from 0 to 1.
     pub fn scroll(&self, clock: &mut Clock) -> Vec2 {
-        let turns = self.noise_speed.to_array().map(|speed| f64::from(speed) * std::f64::consts::TAU);
-        clock.advance(0.0, PHASES.into_iter().zip(turns));
+        clock.advance(0.0, self.speeds());
         Vec2::from(PHASES.map(|key| clock.phase(key))) / TAU
     }
 }

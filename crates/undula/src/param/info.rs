@@ -36,6 +36,8 @@ pub enum ParamKind {
     Movers,
     /// One thing that moves, held as a list of one.
     Mover,
+    /// A list of the names of parts.
+    Names,
 }
 
 impl fmt::Display for ParamKind {
@@ -54,6 +56,7 @@ impl fmt::Display for ParamKind {
             ParamKind::Ramp => "ramp",
             ParamKind::Movers => "movers",
             ParamKind::Mover => "mover",
+            ParamKind::Names => "names",
         })
     }
 }
@@ -141,11 +144,6 @@ impl ParamInfo {
         ParamInfo { kind: ParamKind::Direction, ..self }
     }
 
-    /// Whether it is a speed, which the clock adds up.
-    pub fn is_rate(&self) -> bool {
-        ["rad/s", "tiles/s"].contains(&self.unit)
-    }
-
     /// The range in words, such as "from 0 to 1"; empty if there is none.
     pub fn limits(&self) -> String {
         limits_in_words(&self.range)
@@ -180,6 +178,7 @@ impl ParamInfo {
             ParamKind::Ramp => format!("a picture, or 1 to {MAX_STOPS} colour stops at rising places from 0 to 1"),
             ParamKind::Movers => format!("a list of at most {MAX_MOVERS} movers"),
             ParamKind::Mover => "one object to follow".to_owned(),
+            ParamKind::Names => "a list of names, such as [\"leaves\", \"twig*\"]".to_owned(),
         };
         ParamError::Invalid { name: self.name, expected }
     }
@@ -199,6 +198,7 @@ impl ParamInfo {
             (ParamKind::Choice(words), Value::Choice(word)) => words.contains(word),
             (ParamKind::Flag, Value::Flag(_))
             | (ParamKind::Map, Value::Map(_))
+            | (ParamKind::Names, Value::Names(_))
             | (ParamKind::Ramp, Value::Ramp(Ramp::Map(_))) => true,
             (ParamKind::Ramp, Value::Ramp(Ramp::Stops(stops))) => {
                 (1..=MAX_STOPS).contains(&stops.len())

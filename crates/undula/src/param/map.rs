@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use glam::Vec2;
 use rustc_hash::FxBuildHasher;
 
-use super::{Param, ParamKind, Survey, Value, converts_as};
+use super::{Param, ParamKind, Sampling, Survey, TracedSampling, Value, converts_as};
 use crate::expr::{Scalar, recording};
 use crate::graph::Op;
 
@@ -69,7 +69,7 @@ impl Pixels {
 /// A picture used as a parameter. Cloning shares it.
 #[derive(Clone)]
 #[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect), reflect(opaque, Clone))]
-pub struct Map(Arc<Contents>);
+pub struct Map(Arc<Contents>, Sampling);
 
 struct Contents {
     pixels: OnceLock<Pixels>,
@@ -79,12 +79,29 @@ struct Contents {
 impl Map {
     /// A map of these pixels.
     pub fn new(pixels: Pixels) -> Self {
-        Map(Arc::new(Contents { pixels: pixels.into(), source: Box::new(()) }))
+        Map(Arc::new(Contents { pixels: pixels.into(), source: Box::new(()) }), Sampling::default())
     }
 
     /// A map that an engine will [`fill`](Self::fill) once `source`, such as an asset handle, has loaded.
     pub fn pending(source: impl Any + Send + Sync) -> Self {
-        Map(Arc::new(Contents { pixels: OnceLock::new(), source: Box::new(source) }))
+        Map(Arc::new(Contents { pixels: OnceLock::new(), source: Box::new(source) }), Sampling::default())
+    }
+
+    /// The same picture, tiled or wrapped in another way. Ramps, liquid, glass and mirrors do not read this.
+    pub fn with_sampling(self, sampling: Sampling) -> Self {
+        Map(self.0, sampling)
+    }
+
+    /// How it is laid on the UVs.
+    pub fn sampling(&self) -> Sampling {
+        self.1
+    }
+
+    /// Equal for equal pictures that are laid alike; `None` while it is pending.
+    pub fn digest(&self) -> Option<u64> {
+        let Sampling { scale, offset, wrap } = self.1;
+        let bits = [scale.x, scale.y, offset.x, offset.y].map(f32::to_bits);
+        Some(FxBuildHasher.hash_one((self.pixels()?.digest, bits, wrap)))
     }
 
     /// What was given to [`pending`](Self::pending), if it is a `T`.
@@ -106,11 +123,26 @@ impl Map {
     pub(crate) fn sample(&self, uv: Vec2, channel: usize) -> f32 {
         self.pixels().map_or(0.5, |pixels| pixels.sample(uv, channel))
     }
+
+    /// The same at a mesh's UV, to which its sampling applies.
+    pub fn sample_placed(&self, uv: Vec2, channel: usize) -> f32 {
+        self.sample(self.1.place(uv, self.half_texel()), channel)
+    }
+
+    fn half_texel(&self) -> Vec2 {
+        self.pixels().map_or(Vec2::ZERO, |pixels| Vec2::from(pixels.size().map(|side| 0.5 / side as f32)))
+    }
+
+    /// Whether reading it takes more than the UVs as they are.
+    fn is_placed(&self) -> bool {
+        self.1 != Sampling::default()
+    }
 }
 
 impl PartialEq for Map {
     fn eq(&self, other: &Map) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.pixels().zip(other.pixels()).is_some_and(|(a, b)| a.digest == b.digest)
+        let has_equal_pixels = || self.pixels().zip(other.pixels()).is_some_and(|(a, b)| a.digest == b.digest);
+        self.1 == other.1 && (Arc::ptr_eq(&self.0, &other.0) || has_equal_pixels())
     }
 }
 
@@ -122,13 +154,13 @@ impl fmt::Debug for Map {
 
 /// A [`Map`] inside an effect: see [`Vertex::sample`](crate::Vertex::sample) and [`Pixel::sample`](crate::Pixel::sample).
 #[derive(Clone, Copy, Debug)]
-pub struct TracedMap(pub(crate) u8);
+pub struct TracedMap(pub(crate) u16);
 
 impl TracedMap {
-    pub(super) fn next() -> Self {
+    pub(super) fn next(sampling: Option<TracedSampling>) -> Self {
         recording(|r| {
-            r.map_count += 1;
-            TracedMap(r.map_count - 1)
+            r.samplings.push(sampling);
+            TracedMap(r.samplings.len() as u16 - 1)
         })
     }
 
@@ -143,11 +175,18 @@ impl Param for Option<Map> {
     const KIND: ParamKind = ParamKind::Map;
 
     fn trace(&self) -> Self::Traced {
-        self.as_ref().map(|_| TracedMap::next())
+        let map = self.as_ref()?;
+        Some(TracedMap::next(map.is_placed().then(|| TracedSampling::new(map.1.wrap))))
     }
-    fn write(&self, _: &mut Vec<f32>) {}
+    fn write(&self, numbers: &mut Vec<f32>) {
+        if let Some(map) = self
+            && map.is_placed()
+        {
+            numbers.extend([map.1.scale, map.1.offset, map.half_texel()].iter().flat_map(Vec2::to_array));
+        }
+    }
     fn survey(&self, survey: &mut Survey) {
-        survey.note(self.is_some());
+        survey.note(self.as_ref().map(|map| (map.is_placed(), map.1.wrap)));
         survey.maps.extend(self.clone());
     }
     converts_as!(optional Map);

@@ -4,8 +4,10 @@ mod color;
 mod info;
 mod map;
 mod mover;
+mod names;
 mod number;
 mod ramp;
+mod sampling;
 
 use std::hash::{Hash, Hasher};
 
@@ -18,6 +20,8 @@ pub use map::{Map, Pixels, TracedMap};
 pub use mover::{MAX_MOVERS, Mover, TracedMover};
 pub use number::Auto;
 pub use ramp::{MAX_STOPS, Ramp, TracedRamp};
+pub(crate) use sampling::TracedSampling;
+pub use sampling::{Sampling, Wrap};
 
 /// A parameter's value, whatever its type.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,6 +46,8 @@ pub enum Value {
     Vectors(Vec<Vec3>),
     /// Things that move.
     Movers(Vec<Mover>),
+    /// Names of parts.
+    Names(Vec<String>),
 }
 
 /// A type that a field of [`effect!`](crate::effect) can have.

@@ -51,7 +51,7 @@ impl Param for Ramp {
             Ramp::Stops(stops) => Source::Stops(
                 stops.iter().map(|(_, color)| (Scalar::inputs::<1>("place")[0], color.trace().rgb)).collect(),
             ),
-            Ramp::Map(_) => Source::Map { map: TracedMap::next(), width: Scalar::inputs::<1>("width")[0] },
+            Ramp::Map(_) => Source::Map { map: TracedMap::next(None), width: Scalar::inputs::<1>("width")[0] },
         })
     }
     fn write(&self, numbers: &mut Vec<f32>) {

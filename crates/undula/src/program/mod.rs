@@ -17,9 +17,9 @@ pub use wgsl::Wgsl;
 
 use crate::cpu::{Known, Tape, Wanted};
 use crate::effect::TRANSFORM_INPUTS;
-use crate::expr::{FieldSource, Recording, record};
+use crate::expr::{FieldSource, MeshData, Recording, record};
 use crate::graph::{Attribute, Graph, Mark, Op, Rate};
-use crate::{Mount, Stack};
+use crate::{Error, Mount, Stack};
 
 const MOST_SPECIAL_TAPES: usize = 64;
 
@@ -132,9 +132,40 @@ impl Program {
         self.outputs.fields.iter().any(|field| matches!(field, FieldSource::Exposure(_)))
     }
 
-    /// Whether the mesh must have UVs.
-    pub fn reads_uvs(&self) -> bool {
-        self.outputs.reads_uvs
+    /// Whether it changes roughness or metalness.
+    pub fn changes_finish(&self) -> bool {
+        self.outputs.changes_finish
+    }
+
+    /// Whether any effect is limited to some parts, so that their names matter.
+    pub fn selects_parts(&self) -> bool {
+        !self.outputs.selections.is_empty()
+    }
+
+    /// Whether it reads a map on the part of these names.
+    pub fn reads_uvs(&self, names: &[String]) -> bool {
+        self.reads(MeshData::Uvs, names)
+    }
+
+    /// Whether it reads vertex colours as a mask on the part of these names, where they then do not tint.
+    pub fn masks_by_colors(&self, names: &[String]) -> bool {
+        self.reads(MeshData::Colors, names)
+    }
+
+    /// Checks that the part of these names has what the effects on it read.
+    pub fn check_part(&self, names: &[String], has_uvs: bool, has_colors: bool) -> Result<(), Error> {
+        if !has_uvs && self.reads_uvs(names) {
+            return Err(Error::NoUvs);
+        }
+        if !has_colors && self.masks_by_colors(names) {
+            return Err(Error::NoColors);
+        }
+        Ok(())
+    }
+
+    fn reads(&self, wanted: MeshData, names: &[String]) -> bool {
+        let Outputs { selections, mesh_reads, .. } = &self.outputs;
+        mesh_reads.iter().any(|(data, scope)| *data == wanted && scope.iter().all(|&i| selections[i].takes(names)))
     }
 
     /// The stack as shader code.

@@ -5,10 +5,11 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use crate::effect::{Mount, Pixel, Spaces, Spot, TracedEffect, Vertex};
-use crate::expr::{FieldSource, Matrix, Scalar, TINY, Vector, recording};
+use crate::expr::{FieldSource, Matrix, MeshData, Scalar, TINY, Vector, recording};
 use crate::graph::{Attribute, Axis, Graph, Id, Mark, Math, Op, Side};
+use crate::mesh::field::AT_SEAM;
 use crate::param::Value;
-use crate::{Kind, Space, Stack};
+use crate::{Kind, Selection, Space, Stack};
 
 /// The nodes that a program computes.
 #[derive(Debug)]
@@ -32,7 +33,10 @@ pub(crate) struct Outputs {
     pub(super) deforms: bool,
     pub(super) shades: bool,
     pub(super) glows: bool,
-    pub(super) reads_uvs: bool,
+    pub(super) changes_finish: bool,
+    pub(crate) selections: Vec<Selection>,
+    /// What is read from meshes, each with the selections that must all take a part for it to be read there.
+    pub(super) mesh_reads: Vec<(MeshData, Vec<usize>)>,
 }
 
 impl Outputs {
@@ -54,6 +58,13 @@ impl Outputs {
     }
 }
 
+/// Where a stack's functions run.
+#[derive(Clone, Copy)]
+enum Stage {
+    Vertex,
+    Pixel,
+}
+
 /// One entry of a stack, with its parameters traced.
 struct Layer {
     traced: Box<dyn TracedEffect>,
@@ -61,6 +72,8 @@ struct Layer {
     space: Space,
     is_mask: bool,
     is_inverted: bool,
+    /// Its place among the recorded selections, unless it acts on all parts.
+    selection: Option<usize>,
     /// Its name and occurrence. Keyed by these, a phase outlives edits to the rest of the stack.
     identity: (&'static str, usize),
 }
@@ -68,27 +81,55 @@ struct Layer {
 impl Layer {
     fn new(stack: &Stack, index: usize) -> Self {
         let effect = &stack.effects[index];
-        let ((traced, strength), name) = (effect.traced(), effect.info().name);
+        let (traced, strength) = effect.traced();
+        let name = effect.info().name;
         Layer {
             traced,
             strength,
             space: effect.strength_and_space().1,
             is_mask: effect.info().kind == Kind::Mask,
             is_inverted: effect.get("invert") == Some(Value::Flag(true)),
+            selection: record_selection(effect.selection()),
             identity: (name, stack.effects[..index].iter().filter(|earlier| earlier.info().name == name).count()),
         }
     }
 
-    fn enter(&self, stage: &str) {
-        recording(|r| r.effect_key = FxBuildHasher.hash_one((self.identity, stage)));
+    /// `owner` is the effect that a mask limits, or else the layer itself.
+    fn enter(&self, function: &str, owner: &Layer) {
+        recording(|r| {
+            r.effect_key = FxBuildHasher.hash_one((self.identity, function));
+            r.scope = self.selection.into_iter().chain(owner.selection).collect();
+        });
     }
 
-    fn weight(&self, spot: &mut Spot) -> Scalar {
-        self.enter("mask");
+    /// 1 on the parts that it acts on, and 0 on the rest. Movement fades out toward the seams; colour reaches them.
+    fn selected(&self, stage: Stage) -> Scalar {
+        let Some(field) = self.selection.map(FieldSource::Selection) else { return Scalar::ONE };
+        match stage {
+            Stage::Vertex => ((field.at_vertex() - AT_SEAM) * (1.0 / (1.0 - AT_SEAM))).max(0.0),
+            Stage::Pixel => (field.at_pixel() - AT_SEAM / 2.0).if_positive(1.0, 0.0),
+        }
+    }
+
+    /// For a mask: how much of `owner` it lets act.
+    fn weight(&self, owner: &Layer, stage: Stage, spot: &mut Spot) -> Scalar {
+        self.enter("mask", owner);
         let weight = self.traced.weight(spot);
         let held_back = if self.is_inverted { weight } else { 1.0 - weight };
-        1.0 - held_back * self.strength.saturate()
+        1.0 - held_back * self.strength.saturate() * self.selected(stage)
     }
+}
+
+fn record_selection(selection: Selection) -> Option<usize> {
+    if selection.is_all() {
+        return None;
+    }
+    recording(|r| {
+        if !r.selections.contains(&selection) {
+            r.selections.push(selection.clone());
+        }
+        r.selections.iter().position(|known| *known == selection)
+    })
 }
 
 /// With `stays_local`, a whole object's results are in its own space even if effects work in the world's.
@@ -96,34 +137,30 @@ pub(super) fn trace(stack: &Stack, mount: Mount, stays_local: bool) -> Outputs {
     let spaces = Spaces::trace(mount);
     let mut vertex = Vertex::at_rest(spaces);
     let layers: Vec<Layer> = (0..stack.effects.len()).map(|index| Layer::new(stack, index)).collect();
-    let mut deformed = Vec::new();
+    let spot =
+        |mask: &Layer, position, read| Spot { position, object: spaces.object(mask.space), read, wavelength: None };
+    // Each effect with its masks, and the position that it starts from in each space.
+    let mut groups = Vec::new();
     for group in layers.chunk_by(|_, next| next.is_mask) {
-        let (layer, masks) = (&group[0], &group[1..]);
+        let layer = &group[0];
+        let masks = &group[1..];
         let starts = [Space::Object, Space::World].map(|space| vertex.position_in(space));
-        let start = move |space: Space| starts[space as usize];
-        let spot = move |mask: &Layer, position, read| Spot {
-            position,
-            object: spaces.object(mask.space),
-            read,
-            wavelength: None,
-        };
-        let mut spots: Vec<Spot> =
-            masks.iter().map(|mask| spot(mask, start(mask.space), FieldSource::at_vertex)).collect();
-        let weight = masks.iter().zip(&mut spots).fold(Scalar::ONE, |all, (mask, spot)| all * mask.weight(spot));
-        layer.enter("deform");
-        if vertex.apply(layer.space, layer.strength, weight, |vertex| layer.traced.deform(vertex)) {
-            let shares = spots.iter().filter_map(|spot| Some(spot.wavelength? / spot.object.size));
-            shares.for_each(|share| vertex.resolve_share(share));
+        let mut weight = layer.selected(Stage::Vertex);
+        let mut spots = Vec::new();
+        for mask in masks {
+            let mut spot = spot(mask, starts[mask.space as usize], FieldSource::at_vertex);
+            weight *= mask.weight(layer, Stage::Vertex, &mut spot);
+            spots.push(spot);
         }
-        deformed.push(move |pixel: &mut Pixel| {
-            let weight = masks.iter().fold(Scalar::ONE, |all, mask| {
-                let position = start(mask.space).map(|component| component.marked(Mark::Interpolated));
-                all * mask.weight(&mut spot(mask, position, FieldSource::at_pixel))
-            });
-            layer.enter("shade");
-            let shade = |pixel: &mut Pixel| layer.traced.shade(pixel);
-            pixel.apply(&spaces, layer.space, layer.strength, weight, start(layer.space), shade);
-        });
+        layer.enter("deform", layer);
+        if vertex.apply(layer.space, layer.strength, weight, |vertex| layer.traced.deform(vertex)) {
+            for spot in spots {
+                if let Some(wavelength) = spot.wavelength {
+                    vertex.resolve_share(wavelength / spot.object.size);
+                }
+            }
+        }
+        groups.push((layer, masks, starts));
     }
 
     let in_world = mount != Mount::Whole || !(stays_local || vertex.world_offset.is_zero());
@@ -131,7 +168,16 @@ pub(super) fn trace(stack: &Stack, mount: Mount, stays_local: bool) -> Outputs {
     let (world_position, world_normal, _) = finish(&vertex, Space::World);
     let unshaded = Pixel::unshaded(&spaces, world_position, world_normal);
     let mut pixel = unshaded;
-    deformed.iter().for_each(|shade| shade(&mut pixel));
+    for (layer, masks, starts) in groups {
+        let mut weight = layer.selected(Stage::Pixel);
+        for mask in masks {
+            let position = starts[mask.space as usize].map(|component| component.marked(Mark::Interpolated));
+            weight *= mask.weight(layer, Stage::Pixel, &mut spot(mask, position, FieldSource::at_pixel));
+        }
+        layer.enter("shade", layer);
+        let shade = |pixel: &mut Pixel| layer.traced.shade(pixel);
+        pixel.apply(&spaces, layer.space, layer.strength, weight, starts[layer.space as usize], shade);
+    }
 
     let look = pixel.look().map(|value| value.0);
     Outputs {
@@ -148,7 +194,9 @@ pub(super) fn trace(stack: &Stack, mount: Mount, stays_local: bool) -> Outputs {
         shades: look != unshaded.look().map(|value| value.0),
         glows: recording(|r| !is_only_dimmed(&r.graph, pixel.emission.x.0)),
         stretch: std::array::from_fn(|i| Matrix::jacobian(position, Side::Own).0[i / 3].ids()[i % 3]),
-        reads_uvs: recording(|r| r.reads_uvs),
+        changes_finish: pixel.roughness.0 != unshaded.roughness.0 || pixel.metallic.0 != unshaded.metallic.0,
+        selections: recording(|r| r.selections.clone()),
+        mesh_reads: recording(|r| r.mesh_reads.clone()),
         fields: recording(|r| r.fields.clone()),
     }
 }
@@ -180,12 +228,17 @@ fn finish(vertex: &Vertex, space: Space) -> (Vector, Vector, [Scalar; 4]) {
 
 /// Whether a pixel's emission is only the material's own, scaled: if so, it is zero where that is.
 fn is_only_dimmed(graph: &Graph, emission: Id) -> bool {
-    let node = graph.node(emission);
-    let is_scaled = |operand: &Id| is_only_dimmed(graph, *operand);
-    match node.op {
-        Op::Mark(Mark::Provided("emission.r")) => true,
-        Op::Math(Math::Mul) => node.operands().iter().any(is_scaled),
-        Op::Math(Math::Add | Math::Sub) => node.operands().iter().all(is_scaled),
-        _ => false,
+    // One pass in the graph's order: each effect reads the last one's emission twice, so recursion would double with each.
+    let mut is_scaled = vec![false; graph.len()];
+    for id in graph.ids() {
+        let node = graph.node(id);
+        let mut operands = node.operands().iter().map(|operand| is_scaled[operand.index()]);
+        is_scaled[id.index()] = match node.op {
+            Op::Mark(Mark::Provided("emission.r")) => true,
+            Op::Math(Math::Mul) => operands.any(|is| is),
+            Op::Math(Math::Add | Math::Sub) => operands.all(|is| is),
+            _ => false,
+        };
     }
+    is_scaled[emission.index()]
 }

@@ -17,8 +17,8 @@ pub struct Body {
 }
 
 impl Body {
-    /// The bodies of an object's parts, for the effects of `instance`.
-    pub fn of_parts(parts: &[Part], instance: &Instance) -> Result<Vec<Body>, Error> {
+    /// The bodies of an object's parts, each with its [names](crate::Selection), for the effects of `instance`.
+    pub fn of_parts(parts: &[Part], names: &[Vec<String>], instance: &Instance) -> Result<Vec<Body>, Error> {
         let own = |part: &Part| {
             let mut mesh = part.mesh.clone();
             mesh.validate()?;
@@ -27,26 +27,29 @@ impl Body {
             }
             Ok((Arc::new(mesh), part.object_from_mesh))
         };
-        Self::of_shared(parts.iter().map(own).collect::<Result<_, Error>>()?, instance)
+        Self::of_shared(parts.iter().map(own).collect::<Result<_, Error>>()?, names, instance)
     }
 
     /// The same for valid meshes that have normals, each with its place in the object. They are not copied.
-    pub fn of_shared(parts: Vec<(Arc<Mesh>, glam::Affine3A)>, instance: &Instance) -> Result<Vec<Body>, Error> {
-        if instance.program().reads_uvs() && parts.iter().any(|part| part.0.uvs.is_empty()) {
-            return Err(Error::NoUvs);
-        }
-        let fields = instance.fields();
+    pub fn of_shared(
+        parts: Vec<(Arc<Mesh>, glam::Affine3A)>,
+        names: &[Vec<String>],
+        instance: &Instance,
+    ) -> Result<Vec<Body>, Error> {
+        let program = instance.program();
+        let fields = instance.fields_for(names)?;
         let placed: Vec<Part> = parts.iter().map(|(mesh, place)| Part { mesh, object_from_mesh: *place }).collect();
-        let surfaces =
-            if instance.program().reads_surface() { Surface::of_parts(&placed, &fields)? } else { Vec::new() };
+        let surfaces = if program.reads_surface() { Surface::of_parts(&placed, &fields)? } else { Vec::new() };
         let mut surfaces = surfaces.into_iter();
-        let body = |(mut mesh, _): (Arc<Mesh>, _)| {
-            if fields.iter().any(|field| matches!(field, Field::Color(_))) {
+        let mut bodies = Vec::with_capacity(parts.len());
+        for ((mut mesh, _), names) in parts.into_iter().zip(names) {
+            program.check_part(names, !mesh.uvs.is_empty(), !mesh.colors.is_empty())?;
+            if program.masks_by_colors(names) {
                 Field::untint(&fields, &mut Arc::make_mut(&mut mesh).colors);
             }
-            Body { mesh, surface: surfaces.next(), ..Body::default() }
-        };
-        Ok(parts.into_iter().map(body).collect())
+            bodies.push(Body { mesh, surface: surfaces.next(), ..Body::default() });
+        }
+        Ok(bodies)
     }
 
     /// Its mesh.

@@ -72,14 +72,15 @@ impl Probe {
     pub fn at_time(stack: &Stack, mesh: Mesh, world_from_object: Affine3A, time: f64) -> Result<Self, Error> {
         let instance =
             Instance::at_time(stack, &Placement { world_from_object, ..Placement::new(mesh.bounds()) }, time)?;
-        let body = Body::of_parts(&[Part { mesh: &mesh, object_from_mesh: Affine3A::IDENTITY }], &instance)?.remove(0);
+        let part = Part { mesh: &mesh, object_from_mesh: Affine3A::IDENTITY };
+        let body = Body::of_parts(&[part], &[Vec::new()], &instance)?.remove(0);
         Ok(Self::new(instance, Arc::new(body)))
     }
 
     /// With its morph targets at `weights`, and skinned by `joints`, which take the mesh to the world.
     pub fn posed(mut self, weights: &[f32], joints: &[Affine3A]) -> Self {
         if !joints.is_empty() {
-            self.skin = self.body.mesh.influences.iter().map(|influence| influence.blend(joints)).collect();
+            self.skin = self.body.mesh.skin_matrices(joints);
             self.is_posed = true;
         }
         if weights.iter().take(self.body.mesh.morphs.len()).any(|&weight| weight != 0.0) {
@@ -112,6 +113,22 @@ impl Probe {
         ))
     }
 
+    /// The colours that the effects make of `colors` on the mesh's back, which a two-sided material shows.
+    pub fn back_colors(&self, colors: &[Vec4]) -> Result<Vec<Vec4>, Error> {
+        // Vertices move by the surface's normals, which stay as they are; only shading reads these.
+        let normals: Vec<Vec3> = self.body.mesh.normals.iter().map(|normal| -normal).collect();
+        let mut positions = vec![Vec3::ZERO; normals.len()];
+        let mut shaded = vec![Vec4::ZERO; normals.len()];
+        let out = Deformed { colors: Some(&mut shaded), ..Deformed::new(&mut positions) };
+        self.instance.deform(&Vertices { normals: &normals, colors, ..self.vertices() }, out)?;
+        Ok(shaded)
+    }
+
+    /// For a skinned mesh, each vertex's matrix to the world; else empty.
+    pub fn skin(&self) -> &[Affine3A] {
+        &self.skin
+    }
+
     fn deformed(&self, colors: Option<Vec<Vec4>>) -> Result<Mesh, Error> {
         let rest = &self.body.mesh;
         let mut mesh = Mesh {
@@ -120,6 +137,7 @@ impl Probe {
             tangents: rest.tangents.clone(),
             uvs: rest.uvs.clone(),
             second_uvs: rest.second_uvs.clone(),
+            more_uvs: rest.more_uvs.clone(),
             colors: colors.as_ref().unwrap_or(&rest.colors).clone(),
             triangles: rest.triangles.clone(),
             ..Mesh::default()

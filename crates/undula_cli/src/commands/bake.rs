@@ -7,6 +7,9 @@ use undula_io::{Error, Scene};
 
 use crate::progress::Progress;
 
+/// An error below this share of an object's size is only rounding.
+const NO_ERROR: f32 = 1e-4;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
@@ -23,7 +26,7 @@ pub struct Job {
     /// The moment to bake, or to start an animation at, in seconds [default: 0; a .glb gets the whole animation]
     #[arg(long, value_parser = super::finite, allow_negative_numbers = true)]
     pub time: Option<f64>,
-    /// Bake an animation of this many frames [default: the fewest that meet --error]
+    /// Bake an animation of this many evenly spaced frames [default: as many as --error needs, where it needs them]
     #[arg(long, value_name = "N")]
     pub frames: Option<usize>,
     /// The animation's length in seconds [default: the scene's, or the effects' period]
@@ -38,6 +41,9 @@ pub struct Job {
     /// Bake only this object of a scene
     #[arg(long, value_name = "NAME")]
     pub object: Option<String>,
+    /// Replace side files even if Undula did not write them
+    #[arg(long)]
+    pub force: bool,
 }
 
 pub fn run(Arguments { input, output, job }: &Arguments) -> Result<()> {
@@ -49,31 +55,33 @@ pub fn run(Arguments { input, output, job }: &Arguments) -> Result<()> {
 
 impl Job {
     pub fn run(&self, scene: &Scene, output: &Path, progress: &Progress) -> Result<super::Outcome> {
-        let (style, start) = (if self.vat { Style::Textures } else { Style::Morphs }, self.time.unwrap_or(0.0));
-        style.files(output).iter().try_for_each(|path| super::check_not_input(&scene.inputs, path))?;
+        let style = if self.vat { Style::Textures } else { Style::Morphs };
+        let format = Format::of(output)?;
+        super::check_not_input(&scene.inputs, output)?;
+        super::check_side_files(&scene.inputs, style.side_files(output), self.force)?;
         let wants_clip = self.vat || self.frames.is_some() || self.duration.is_some() || self.error.is_some();
-        if wants_clip || (self.time.is_none() && Format::of(output)? == Format::Glb) {
-            let tolerance = self.error.map_or(ClipOptions::default().tolerance, |percent| percent as f32 / 100.0);
+        if wants_clip || (self.time.is_none() && format == Format::Glb) {
             let options = ClipOptions {
                 style,
-                start,
+                start: self.time.unwrap_or(0.0),
                 duration: self.duration,
                 frames: self.frames,
-                tolerance,
+                tolerance: self.error.map_or(ClipOptions::default().tolerance, |percent| percent as f32 / 100.0),
+                follows_clip: self.error.is_some(),
                 object: self.object.clone(),
             };
-            let mut clip = Clip::new(scene, options)?;
-            if wants_clip || clip.moves()? {
-                let report =
-                    clip.save(output, &|share| progress.set(share).map_err(|cause| Error::in_file(output, cause)))?;
-                return Ok(super::Outcome {
-                    summary: Some(format!("{}: {report}", output.display())),
-                    left_out: report.left_out,
-                });
-            }
+            let progress = |share| progress.set(share).map_err(|cause| Error::in_file(output, cause));
+            let report = Clip::new(scene, options)?.save(output, &progress)?;
+            // A scene that stands still has no error to speak of, unless its motion was too small to keep.
+            let is_worth_telling = wants_clip || report.is_animated || report.relative_error > NO_ERROR;
+            let summary = is_worth_telling.then(|| format!("{}: {report}", output.display()));
+            return Ok(super::Outcome { summary, left_out: report.left_out });
         }
-        let baked = undula_io::bake(scene, start, self.object.as_deref())?;
-        let left_out = baked.left_out.clone();
+        let baked = match self.time {
+            Some(time) => undula_io::bake(scene, time, self.object.as_deref())?,
+            None => undula_io::bake::bake_start(scene, self.object.as_deref())?,
+        };
+        let left_out = baked.losses(format.carrier());
         write::save(baked, output)?;
         Ok(super::Outcome { summary: None, left_out })
     }

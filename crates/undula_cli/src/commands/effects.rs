@@ -51,6 +51,7 @@ fn reference(infos: &[&EffectInfo]) -> Result<String> {
             "\n## {name}\n\n![{name}](pictures/{name}.jpg)\n\n{doc}\n\n| Parameter | Takes | Default | Meaning |\n|---|---|---|---|\n"
         )?;
         let is_common = |param: &&ParamInfo| match param.name {
+            "parts" | "except" => true,
             "space" => param.default == Value::Choice("object"),
             name => *kind != Kind::Material && ["strength", "invert"].contains(&name),
         };

@@ -42,6 +42,9 @@ pub struct Job {
     /// Where the page loads the three.js package from
     #[arg(long, value_name = "URL", default_value = THREE_URL)]
     pub three_url: String,
+    /// Replace side files even if Undula did not write them
+    #[arg(long)]
+    pub force: bool,
 }
 
 pub fn run(Arguments { input, output, job }: &Arguments) -> Result<()> {
@@ -57,7 +60,9 @@ impl Job {
             To::Three => Target::Three(self.three_url.clone()),
         };
         let exported = export(scene, self.object.as_deref(), self.time, &target, output)?;
-        exported.files.iter().try_for_each(|file| super::check_not_input(&scene.inputs, &file.0))?;
+        super::check_not_input(&scene.inputs, output)?;
+        let side_files = exported.files.iter().map(|file| &file.0).filter(|path| *path != output);
+        super::check_side_files(&scene.inputs, side_files, self.force)?;
         exported.save()?;
         Ok(super::Outcome { summary: None, left_out: exported.left_out })
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use bevy::math::UVec2;
 use html_escape::encode_quoted_attribute as escaped;
+use undula_io::output::signed;
 use undula_io::{Options, Output, Scene, builtin};
 
 use super::render::Shot;
@@ -30,13 +31,24 @@ pub struct Arguments {
     /// The animations' frames per second
     #[arg(long, default_value_t = 20.0, value_parser = super::positive)]
     fps: f64,
+    /// Replace files in the folder even if Undula did not write them
+    #[arg(long)]
+    force: bool,
 }
 
-pub fn run(&Arguments { ref names, stills, ref output, size, fps }: &Arguments) -> Result<()> {
+pub fn run(&Arguments { ref names, stills, ref output, size, fps, force }: &Arguments) -> Result<()> {
     super::check_size(size.saturating_mul(UVec2::splat(2)), output)?;
+    let is_chosen = |name: &&str| names.is_empty() || names.iter().any(|named| named == name);
+    let index = output.join("index.html");
+    let mut files = vec![index.clone()];
+    for name in builtin::scene_names().filter(is_chosen) {
+        let endings = if stills { &["png"][..] } else { &["png", "gif"] };
+        files.extend(endings.iter().map(|ending| output.join(name).with_extension(ending)));
+    }
+    super::check_side_files(&[], files, force)?;
     let mut renderer = Renderer::new().with_context(|| output.display().to_string())?;
     let mut cards = String::new();
-    for name in builtin::scene_names().filter(|name| names.is_empty() || names.iter().any(|named| named == name)) {
+    for name in builtin::scene_names().filter(is_chosen) {
         let scene = Scene::load(Path::new(name), &Options::default())?;
         let [picture, animation] = ["png", "gif"].map(|ending| output.join(name).with_extension(ending));
         Shot::new(&picture, size * 2, scene.duration() * POSTER_SHARE, fps, 0.0)?.take(
@@ -57,8 +69,8 @@ pub fn run(&Arguments { ref names, stills, ref output, size, fps }: &Arguments) 
             builtin::scene(name).unwrap_or_default().lines().next().unwrap_or_default().trim_start_matches("# "),
         );
     }
-    let page = include_str!("gallery.html").replace("<!-- cards -->\n", &cards);
-    Ok(Output::write(&output.join("index.html"), |out| out.write_all(page.as_bytes()))?)
+    let page = signed(include_str!("gallery.html").replace("<!-- cards -->\n", &cards), "html");
+    Ok(Output::write(&index, |out| out.write_all(page.as_bytes()))?)
 }
 
 fn card(name: &str, ending: &str, description: &str) -> String {

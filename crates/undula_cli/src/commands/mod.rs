@@ -5,12 +5,14 @@ pub mod effects;
 pub mod export;
 pub mod gallery;
 pub mod import;
+pub mod info;
 pub mod render;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use bevy::math::UVec2;
+use undula_io::output::{check_not_input, check_side_file};
 use undula_io::scene::{MaxEdge, Up};
 use undula_io::{Options, Scene};
 
@@ -19,12 +21,12 @@ pub const MAX_SIDE: u32 = 8192;
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A scene file (.toml), a model (.glb, .gltf, .obj, .ply, .stl) or a built-in scene's name
+    /// A scene file (.toml), a model (.glb, .gltf, .fbx, .obj, .ply, .stl) or a built-in scene's name
     input: PathBuf,
     /// Add an effect, as in -e snow or -e 'wave: amplitude=0.2, axis=[0,1,0]'
     #[arg(short, long = "effect", value_name = "EFFECT")]
     effects: Vec<String>,
-    /// Split longer edges first: a length, auto or off [default for a model: auto]
+    /// Split longer edges first: a length, auto or off [default: auto, unless a scene file says]
     #[arg(long, value_name = "LENGTH", value_parser = parsed::<MaxEdge>)]
     max_edge: Option<MaxEdge>,
     /// The model's animation to play, or off [default: its first]
@@ -68,12 +70,13 @@ fn warn(warning: &undula_io::Error) {
     eprintln!("warning: {warning}");
 }
 
-/// Refuses to write over a file that the output is made from.
-fn check_not_input(inputs: &[PathBuf], output: &Path) -> Result<()> {
-    if let Ok(existing) = output.canonicalize()
-        && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing))
-    {
-        bail!("{}: it is also an input; choose another name for the output", output.display());
+/// Refuses to write over a file that the output is made from, or over a side file that is the user's unless `force`.
+fn check_side_files(inputs: &[PathBuf], files: impl IntoIterator<Item = impl AsRef<Path>>, force: bool) -> Result<()> {
+    for file in files {
+        check_not_input(inputs, file.as_ref())?;
+        if !force {
+            check_side_file(file.as_ref())?;
+        }
     }
     Ok(())
 }

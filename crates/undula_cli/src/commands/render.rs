@@ -40,7 +40,7 @@ pub struct Job {
 
 pub fn run(Arguments { input, output, job }: &Arguments) -> Result<()> {
     job.checked_size(output)?;
-    job.run(&input.load()?, output, &Progress::on_terminal(output))
+    job.run(&input.load()?, output, &Progress::on_terminal(output)).map(|outcome| outcome.print())
 }
 
 impl Job {
@@ -54,12 +54,14 @@ impl Job {
         super::check_size(size, output).map(|()| size)
     }
 
-    pub fn run(&self, scene: &Scene, output: &Path, progress: &Progress) -> Result<()> {
+    pub fn run(&self, scene: &Scene, output: &Path, progress: &Progress) -> Result<super::Outcome> {
         let (size, duration) = (self.checked_size(output)?, self.duration.unwrap_or(scene.duration()));
         let shot = Shot::new(output, size, self.time, self.fps.unwrap_or(25.0), duration)?;
         shot.paths().try_for_each(|path| super::check_not_input(&scene.inputs, &path))?;
         let mut renderer = Renderer::new().with_context(|| scene.inputs[0].display().to_string())?;
-        shot.take(&mut renderer, scene, progress)
+        shot.take(&mut renderer, scene, progress)?;
+        let left_out = undula_io::losses::of_picture(scene, bevy_undula::files::DRAWS_LAYER_MAPS)?;
+        Ok(super::Outcome { summary: None, left_out })
     }
 }
 

@@ -38,6 +38,7 @@ impl Gif {
     pub fn new(path: &Path, size: UVec2, fps: f64) -> Result<Self> {
         let mut encoder = gif::Encoder::new(Output::create(path)?, size.x.try_into()?, size.y.try_into()?, &[])?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
+        encoder.write_raw_extension(gif::Extension::Comment.into(), &[undula_io::output::GENERATOR.as_bytes()])?;
         Ok(Gif { encoder, path: path.to_owned(), size, fps, frames: 0, last: Arc::default(), packing: VecDeque::new() })
     }
 

@@ -10,6 +10,14 @@ use undula_io::{Draft, Output};
 
 use super::Encoder;
 
+/// Players need even sides. The frames are sRGB, and newer versions of ffmpeg take the tags that say so from the frames.
+const FILTERS: &str =
+    "scale=ceil(iw/2)*2:ceil(ih/2)*2:out_color_matrix=bt709,setparams=color_primaries=bt709:color_trc=iec61966-2-1";
+/// The encoders of H.264 that need no particular graphics card, best first.
+const ENCODERS: [&str; 4] = ["libx264", "h264_videotoolbox", "h264_mf", "libopenh264"];
+/// For an encoder that has no setting for quality.
+const BITS_PER_PIXEL: f64 = 0.4;
+
 /// H.264 through the `ffmpeg` program.
 pub struct Mp4 {
     // Declared first, so that it is stopped before its file is removed.
@@ -28,32 +36,49 @@ impl Drop for Ffmpeg {
     }
 }
 
+/// Left to itself, an ffmpeg with no H.264 writes MPEG-4 Part 2, which browsers do not play.
+fn h264_options(size: UVec2, fps: f64) -> Result<[String; 4]> {
+    let listed = Command::new("ffmpeg").args(["-hide_banner", "-encoders"]).stdin(Stdio::null()).output();
+    let listed = listed.context("an MP4 needs ffmpeg on the PATH; install it, or write a .gif")?;
+    let listed = String::from_utf8_lossy(&listed.stdout);
+    let Some(encoder) = ENCODERS.into_iter().find(|encoder| listed.split_whitespace().any(|word| word == *encoder))
+    else {
+        bail!("this ffmpeg has no H.264 encoder; install one that has libx264, or write a .gif");
+    };
+    let bits_per_second = format!("{:.0}", f64::from(size.x) * f64::from(size.y) * fps * BITS_PER_PIXEL);
+    let [option, value] = if encoder == "libx264" { ["-crf", "17"] } else { ["-b:v", &bits_per_second] };
+    Ok(["-c:v", encoder, option, value].map(str::to_owned))
+}
+
 impl Mp4 {
     pub fn new(path: &Path, size: UVec2, fps: f64) -> Result<Self> {
-        let (draft, messages) = (Output::create(path)?.close()?, tempfile::tempfile()?);
+        let codec_options = h264_options(size, fps).with_context(|| path.display().to_string())?;
+        let draft = Output::create(path)?.close()?;
+        let messages = tempfile::tempfile()?;
         // The prefix keeps any name from being read as an option or a protocol.
         let mut target = OsString::from("file:");
         target.push(draft.path());
         let child = Command::new("ffmpeg")
             .args(["-v", "error", "-y", "-f", "rawvideo", "-pix_fmt", "rgba"])
             .args(["-s", &format!("{}x{}", size.x, size.y), "-r", &fps.to_string(), "-i", "-"])
-            // Players need even sides and 4:2:0 colour.
+            .args(["-vf", FILTERS, "-pix_fmt", "yuv420p"])
             .args([
-                "-vf",
-                "scale=ceil(iw/2)*2:ceil(ih/2)*2:out_color_matrix=bt709",
-                "-pix_fmt",
-                "yuv420p",
                 "-colorspace",
                 "bt709",
+                "-color_primaries",
+                "bt709",
+                "-color_trc",
+                "iec61966-2-1",
+                "-color_range",
+                "tv",
             ])
-            .args(["-crf", "17", "-movflags", "+faststart", "-f", "mp4"])
+            .args(codec_options)
+            .args(["-movflags", "+faststart", "-f", "mp4"])
             .arg(target)
             .stdin(Stdio::piped())
             .stderr(messages.try_clone()?)
             .spawn()
-            .with_context(|| {
-                format!("{}: an MP4 needs ffmpeg on the PATH; install it, or write a .gif", path.display())
-            })?;
+            .with_context(|| format!("{}: ffmpeg cannot be started", path.display()))?;
         Ok(Mp4 { ffmpeg: Ffmpeg(child), messages, draft, path: path.to_owned() })
     }
 

@@ -2,8 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use bevy::math::UVec2;
-use image::codecs::png::PngEncoder;
-use image::{ExtendedColorType, ImageEncoder};
+use undula_io::output::png_writer;
 use undula_io::{Draft, Output};
 
 use super::{Encoder, Format};
@@ -28,12 +27,10 @@ impl Encoder for Pictures {
     fn add(&mut self, frame: Vec<u8>) -> Result<()> {
         let path = self.format.path_of(&self.output, self.written.len());
         let mut out = Output::create(&path)?;
-        let written = PngEncoder::new(&mut out).write_image(
-            super::without_alpha(&frame).as_flattened(),
-            self.size.x,
-            self.size.y,
-            ExtendedColorType::Rgb8,
-        );
+        let written = png_writer(&mut out, self.size.x, self.size.y).and_then(|mut writer| {
+            writer.write_image_data(super::without_alpha(&frame).as_flattened())?;
+            writer.finish()
+        });
         written.with_context(|| path.display().to_string())?;
         self.written.push(out.close()?);
         Ok(())

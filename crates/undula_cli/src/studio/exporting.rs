@@ -188,16 +188,14 @@ impl Exporting {
         let (time, object, progress) = (session.time, Some(session.selected().name.clone()), Progress::hidden());
         let shared = progress.clone();
         let thread = std::thread::spawn(move || match work {
-            Work::Animation => render::Job { size, fps, ..Default::default() }
-                .run(&scene, &output, &shared)
-                .map(|()| Outcome::default()),
-            Work::Picture => render::Job { size, time, ..Default::default() }
-                .run(&scene, &output, &shared)
-                .map(|()| Outcome::default()),
+            Work::Animation => render::Job { size, fps, ..Default::default() }.run(&scene, &output, &shared),
+            Work::Picture => render::Job { size, time, ..Default::default() }.run(&scene, &output, &shared),
             Work::Bake { vat } => bake::Job { vat, ..Default::default() }.run(&scene, &output, &shared),
             Work::Still => bake::Job { time: Some(time), ..Default::default() }.run(&scene, &output, &shared),
-            Work::Shader(to) => export::Job { to, object, time, three_url: undula_io::export::THREE_URL.to_owned() }
-                .run(&scene, &output),
+            Work::Shader(to) => {
+                export::Job { to, object, time, three_url: undula_io::export::THREE_URL.to_owned(), force: false }
+                    .run(&scene, &output)
+            }
         });
         self.running = Some((progress, thread));
     }

@@ -55,7 +55,7 @@ impl Files {
             Purpose::SaveAs => ("Scenes", vec!["toml"]),
             Purpose::AddModel => ("Models", MODEL_EXTENSIONS.into()),
             Purpose::Picture(..) => {
-                ("Pictures", vec!["png", "jpg", "jpeg", "webp", "tga", "bmp", "tif", "tiff", "gif"])
+                ("Pictures", vec!["png", "jpg", "jpeg", "webp", "ktx2", "tga", "bmp", "tif", "tiff", "gif"])
             }
         };
         let fits =
@@ -132,10 +132,10 @@ impl Files {
             Purpose::SaveAs => {
                 save_as(session, &if path.extension().is_none() { path.with_extension("toml") } else { path })
             }
-            Purpose::Picture(place, key) => _ = session.edit(|tables| tables.set(place, key, Some(named.into()))),
+            Purpose::Picture(place, key) => _ = session.edit(|tables| tables.set_file(place, key, named)),
             Purpose::AddModel => {
                 let name = path.file_stem().unwrap_or_default().to_string_lossy();
-                add_object(session, &name, &[("model", &named), ("max_edge", "auto")]);
+                add_object(session, &name, &[("model", &named)]);
             }
         }
     }

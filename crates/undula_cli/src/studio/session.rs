@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use undula::param::{ParamKind, Value};
 use undula::{AnyEffect, Chosen};
 use undula_io::document::{Document, Place, Tables};
+use undula_io::scene::Object;
 use undula_io::scene::values::written;
-use undula_io::scene::{Object, Pace};
 use undula_io::{Error, Scene};
 
 /// How often the file is checked for edits from outside.
@@ -139,7 +139,7 @@ impl Session {
 
     /// The selected object's effect from this table, as it is now; `None` if it is switched off.
     pub(super) fn effect_at(&self, table: usize) -> Option<Box<dyn AnyEffect>> {
-        Some(self.selected().effects.iter().find(|effect| effect.table == table)?.at(self.time, Pace::Running))
+        Some(self.selected().effects.iter().find(|effect| effect.table == table)?.at(self.time))
     }
 
     /// Where the effect from this table is in the selected object's stack.

@@ -1,67 +1,58 @@
-//! An object's node tree in a morph bake. Nodes keep their rigid motion as keys of their own.
+//! The nodes that an object has in a file.
 
 use glam::Affine3A;
-use undula::mesh::Mesh;
 
-use super::{BakedPart, Clip};
-use crate::model::Node;
+use crate::Scene;
+use crate::model::{Model, Node};
 use crate::scene::Object;
 
-/// Keys in a second. They are small, so there can be many more than frames.
-const KEY_RATE: f64 = 120.0;
-const MOST_KEYS: f64 = 7200.0;
-
-/// The object's own node, then its model's.
-pub(super) fn at(object: &Object, time: f64) -> Vec<Node> {
-    let (scale, rotation, translation) = object.placing(time);
-    let own = Node { name: Some(object.name.clone()), translation, rotation, scale, ..Node::default() };
-    let below = object
-        .pose(time)
-        .nodes
-        .into_iter()
-        .map(|node| Node { parent: Some(node.parent.map_or(0, |parent| parent + 1)), ..node });
-    [own].into_iter().chain(below).collect()
+/// Where an object's own node and its model's are in its list of nodes.
+#[derive(Clone, Copy)]
+pub(super) struct NodeLayout {
+    /// The node that has the object's name and transform. A lone model that is not moved has none, so that its
+    /// hierarchy comes out as it went in.
+    pub(super) own: Option<usize>,
+    /// The first of the model's nodes.
+    pub(super) first: usize,
 }
 
-/// The node that a part hangs from. A skin ignores its node, so a skinned part hangs from the object's.
-pub(super) fn holder(object: &Object, part: &BakedPart) -> usize {
-    part.source
-        .1
-        .map(|number| &object.model.parts[number])
-        .filter(|part| part.skin.is_none())
-        .map_or(0, |part| part.node + 1)
-}
-
-/// How many spans the keys divide the clip into.
-pub(super) fn key_spans(clip: &Clip) -> usize {
-    (clip.duration * KEY_RATE).ceil().min(MOST_KEYS) as usize
-}
-
-/// The nodes as a player blends them from their keys.
-pub(super) fn played(clip: &Clip, object: &Object, seconds: f64) -> Vec<Node> {
-    let step = clip.duration / key_spans(clip) as f64;
-    let key = (seconds / step).floor().min(key_spans(clip) as f64 - 1.0);
-    let [from, to] = [key, key + 1.0].map(|key| at(object, clip.options.start + key * step));
-    let share = (seconds / step - key) as f32;
-    let blend = |(from, to): (Node, Node)| Node {
-        translation: from.translation.lerp(to.translation, share),
-        rotation: from.rotation.slerp(to.rotation, share),
-        scale: from.scale.lerp(to.scale, share),
-        ..from
-    };
-    from.into_iter().zip(to).map(blend).collect()
-}
-
-/// A node that is scaled to nothing has no inverse, and shows nothing whatever its mesh holds.
-pub(super) fn inverse(transform: Affine3A) -> Affine3A {
-    Some(transform.inverse())
-        .filter(Affine3A::is_finite)
-        .unwrap_or(Affine3A::from_translation((-transform.translation).into()))
-}
-
-pub(super) fn moved(mut mesh: Mesh, transform: Affine3A) -> Mesh {
-    if transform != Affine3A::IDENTITY && transform.is_finite() {
-        mesh.transform(transform);
+impl NodeLayout {
+    pub(super) fn of(scene: &Scene, index: usize) -> Self {
+        let object = &scene.objects[index];
+        let model = &object.model;
+        let is_placed = object.moves() || object.transform(0.0) != Affine3A::IDENTITY;
+        if model.nodes == [Node::default()] && model.animations.is_empty() {
+            // One bare mesh, whose node can be the object's.
+            NodeLayout { own: Some(0), first: 0 }
+        } else if is_placed || scene.objects.len() > 1 || object.vessel.is_some() || has_scattered_joints(model) {
+            NodeLayout { own: Some(0), first: 1 }
+        } else {
+            NodeLayout { own: None, first: 0 }
+        }
     }
-    mesh
+
+    /// The object's nodes at `time`, given its model's.
+    pub(super) fn nodes(self, object: &Object, of_model: Vec<Node>, time: f64) -> Vec<Node> {
+        if self.own.is_none() {
+            return of_model;
+        }
+        let (scale, rotation, translation) = object.placing(time);
+        let mut nodes =
+            vec![Node { name: Some(object.name.as_str().into()), translation, rotation, scale, ..Node::default() }];
+        if self.first > 0 {
+            for node in of_model {
+                nodes.push(Node { parent: Some(node.parent.map_or(0, |parent| parent + 1)), ..node });
+            }
+        }
+        nodes
+    }
+}
+
+/// Whether a skin's joints have no node above them all, which glTF demands.
+fn has_scattered_joints(model: &Model) -> bool {
+    let mut tops = Vec::<usize>::new();
+    for (index, node) in model.nodes.iter().enumerate() {
+        tops.push(node.parent.map_or(index, |parent| tops[parent]));
+    }
+    model.skins.iter().any(|skin| skin.joints.windows(2).any(|pair| tops[pair[0].0] != tops[pair[1].0]))
 }

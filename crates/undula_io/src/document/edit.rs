@@ -64,6 +64,21 @@ impl Tables {
         self.table(place)?.get(key)
     }
 
+    /// The file that a key names: its value, or the `file` in that if it is a table.
+    pub fn file(&self, place: Place, key: &str) -> Option<&str> {
+        let item = self.get(place, key)?;
+        item.get("file").unwrap_or(item).as_str()
+    }
+
+    /// Names another file under a key, and keeps how it is tiled and wrapped.
+    pub fn set_file(&mut self, place: Place, key: &str, file: String) {
+        let item = self.table_mut(place).and_then(|table| table.get_mut(key)).filter(|item| item.get("file").is_some());
+        match item {
+            Some(item) => item["file"] = toml_edit::value(file),
+            None => self.set(place, key, Some(file.into())),
+        }
+    }
+
     /// The `type` of each of an object's effect tables.
     pub fn effect_types(&self, object: usize) -> Vec<&str> {
         (0..).map_while(|effect| self.get(Place::Effect(object, effect), "type")?.as_str()).collect()
@@ -169,9 +184,8 @@ impl Tables {
             }
         }
         for (place, key) in paths {
-            if let Some(path) = self.get(place, key).and_then(Item::as_str).filter(|path| !path.starts_with("builtin:"))
-            {
-                self.set(place, key, Some(reference(&crate::input::beside(from, path), to).into()));
+            if let Some(path) = self.file(place, key).filter(|path| !path.starts_with("builtin:")) {
+                self.set_file(place, key, reference(&crate::input::beside(from, path), to));
             }
         }
     }

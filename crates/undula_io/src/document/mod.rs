@@ -44,7 +44,7 @@ impl Document {
             ending if MODEL_EXTENSIONS.contains(&ending) => {
                 let [name, file] = [input.file_stem(), input.file_name()]
                     .map(|part| toml_edit::Value::from(&*part.unwrap_or_default().to_string_lossy()));
-                let text = format!("ground = true\n\n[[object]]\nname = {name}\nmodel = {file}\nmax_edge = \"auto\"\n");
+                let text = format!("ground = true\n\n[[object]]\nname = {name}\nmodel = {file}\n");
                 // The scene file's line would mean nothing to someone who opened a model.
                 Self::new(text, path).map_err(|error| Scene::load(input, &Options::default()).err().unwrap_or(error))
             }

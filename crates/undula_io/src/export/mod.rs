@@ -13,7 +13,8 @@ use undula::param::Map;
 pub use rust::rust;
 pub use three::THREE_URL;
 
-use crate::output::beside;
+use crate::losses::{Carrier, Feature, Features};
+use crate::output::{beside, png_writer};
 use crate::{Error, Output, Scene};
 
 /// What to export as.
@@ -63,27 +64,10 @@ pub fn export(scene: &Scene, only: Option<&str>, time: f64, target: &Target, out
         Target::Shader(language) => shader_files(&code, *language, output),
         Target::Three(url) => three::files(scene, index, time, &code, url, output),
     };
-    let (program, is_plain) = (code.instance.program(), attributes == Attributes::Plain);
-    let losses = [
-        (only.is_none() && with_effects.next().is_some(), "the other objects; choose one with --object"),
-        (object.effects.iter().any(|effect| effect.is_keyed()), "keys; parameters start at their values at --time"),
-        (object.mirror(time).is_some(), "a mirror's reflection"),
-        (program.has_springs(), "a jiggle's springs; set their lags from your own code"),
-        (
-            object.effects.iter().any(|effect| effect.follows()),
-            "what a mover follows; set its centre from your own code",
-        ),
-        (
-            is_plain && program.reads_surface(),
-            "the mesh's shared normals; give hard edges smooth normals, or they will part",
-        ),
-        (!is_plain && object.animation.is_some(), "the model's animation; the page shows it at rest"),
-    ];
-    let left_out = losses
-        .iter()
-        .filter(|loss| loss.0)
-        .map(|loss| scene.error_in(index, format!("an export cannot carry {}", loss.1)));
-    Ok(Exported { files: files.map_err(|cause| scene.error_in(index, cause))?, left_out: left_out.collect() })
+    let mut features = Features::of(scene, index, time, time.max(0.0) + scene.duration())?;
+    features.add_if(only.is_none() && with_effects.next().is_some(), Feature::OtherObjects);
+    let left_out = features.lost_by(if attributes == Attributes::Plain { Carrier::Shader } else { Carrier::ThreePage });
+    Ok(Exported { files: files.map_err(|cause| scene.error_in(index, cause))?, left_out })
 }
 
 type Files = Result<Vec<(PathBuf, Vec<u8>)>, crate::error::Fault>;
@@ -100,11 +84,12 @@ fn shader_files(code: &Export, language: Language, output: &Path) -> Files {
 fn png_of(map: &Map) -> Result<Vec<u8>, crate::error::Fault> {
     let pixels = map.pixels().ok_or("a map has not loaded")?;
     let [width, height] = pixels.size().map(|side| side as u32);
-    let picture =
-        image::ImageBuffer::<image::Rgba<u16>, _>::from_vec(width, height, pixels.texels().as_flattened().to_vec());
-    let mut bytes = std::io::Cursor::new(Vec::new());
-    image::DynamicImage::from(picture.ok_or("a map is damaged")?)
-        .into_rgb8()
-        .write_to(&mut bytes, image::ImageFormat::Png)?;
-    Ok(bytes.into_inner())
+    let eight_bits = |level: u16| ((u32::from(level) + 128) / 257) as u8;
+    let samples: Vec<u8> =
+        pixels.texels().iter().flat_map(|texel| [texel[0], texel[1], texel[2]].map(eight_bits)).collect();
+    let mut bytes = Vec::new();
+    let mut writer = png_writer(&mut bytes, width, height)?;
+    writer.write_image_data(&samples)?;
+    writer.finish()?;
+    Ok(bytes)
 }

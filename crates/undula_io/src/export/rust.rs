@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use undula::param::{ParamInfo, ParamKind, Ramp, Rgba, Value};
+use undula::param::{ParamInfo, ParamKind, Ramp, Rgba, Sampling, Value};
 use undula::{AnyEffect, Kind};
 
 use crate::Scene;
 use crate::document::{Place, Tables};
-use crate::scene::Pace;
 
 fn camel_case(name: &str) -> String {
     name.split('_')
@@ -20,10 +19,16 @@ pub fn rust(scene: &Scene, tables: &Tables, object: usize, time: f64) -> String 
     let mut writer = Writer { scene, inputs: BTreeSet::new() };
     let (mut stack, mut lines) = (String::new(), String::new());
     for keyed in &scene.objects[object].effects {
-        let effect = keyed.at(time, Pace::Running);
-        let file = |key: &str| {
-            tables.get(Place::Effect(object, keyed.table), key).and_then(|item| item.as_str()).unwrap_or_default()
-        };
+        let effect = keyed.at(time);
+        let place = Place::Effect(object, keyed.table);
+        let file = |key: &str| tables.file(place, key).unwrap_or_default();
+        let is_decoded = |key: &str| tables.get(place, key).and_then(|item| item.get("srgb")?.as_bool()) == Some(true);
+        for param in effect.info().params.iter().filter(|param| is_decoded(param.name)) {
+            lines += &format!(
+                "    // `{}` is read with no sRGB decoding here, so save its picture as linear.\n",
+                param.name
+            );
+        }
         match (writer.effect(effect.as_ref(), &file), effect.info().kind) {
             (code, Kind::Material) => lines += &format!("    entity.insert({code});\n"),
             (code, _) => stack += &format!("\n        .with({code})"),
@@ -86,7 +91,15 @@ impl Writer<'_> {
             Value::Choice(word) => {
                 format!("{}::{}", param.type_name.rsplit("::").next().unwrap_or_default(), camel_case(word))
             }
-            Value::Map(_) => self.map(file),
+            Value::Map(map) if map.sampling() == Sampling::default() => self.map(file),
+            Value::Map(map) => {
+                let Sampling { scale, offset, wrap: [wrap_u, wrap_v] } = map.sampling();
+                let pair = |pair: glam::Vec2| format!("Vec2::new({:?}, {:?})", pair.x, pair.y);
+                let wrap = format!("[Wrap::{wrap_u:?}, Wrap::{wrap_v:?}]");
+                let sampling = format!("Sampling {{ scale: {}, offset: {}, wrap: {wrap} }}", pair(scale), pair(offset));
+                format!("{}.with_sampling({sampling})", self.map(file))
+            }
+            Value::Names(names) => listed(names.iter().map(|name| format!("{name:?}.into()"))),
             Value::Ramp(Ramp::Map(_)) => format!("Ramp::Map({})", self.map(file)),
             Value::Ramp(Ramp::Stops(stops)) => format!(
                 "Ramp::Stops({})",

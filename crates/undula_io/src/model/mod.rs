@@ -1,20 +1,25 @@
 //! A model in memory: a tree of nodes with meshes, materials, skins and animations.
 
 mod animation;
-pub(crate) mod baked;
+pub(crate) mod gltf_source;
+mod ktx2;
 mod material;
 mod picture;
+mod uv_channels;
 
 use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
-use undula::Bounds;
 use undula::mesh::{Mesh, Subdivision};
+use undula::{Bounds, Program, Selection};
 
 pub use animation::{Animation, Channel, Interpolation, Property};
+pub use gltf_source::GltfMaterial;
 pub(crate) use material::tiling_with_v_up;
-pub use material::{Alpha, Material, Texture, Wrap};
+pub use material::{Alpha, Layers, Material, Texture};
 pub use picture::{MAX_PICTURE_SIDE, Picture};
+pub use undula::param::Wrap;
+pub use uv_channels::UvChannels;
 
 /// A model, whatever file it came from. Its meshes are valid and have normals.
 #[derive(Clone, Debug, Default)]
@@ -27,13 +32,19 @@ pub struct Model {
     pub skins: Vec<Skin>,
     /// The animations, of which one plays at a time.
     pub animations: Vec<Animation>,
+    /// Its file's copyright notice.
+    pub copyright: Option<String>,
+    /// What else its file holds, such as cameras, in words.
+    pub unread: Vec<String>,
 }
 
 /// A place in a model's tree.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {
     /// Its name in the file.
-    pub name: Option<String>,
+    pub name: Option<Arc<str>>,
+    /// The data that a glTF file has attached to it.
+    pub extras: Option<Arc<serde_json::Value>>,
     /// The node above it.
     pub parent: Option<usize>,
     /// Its position in its parent.
@@ -50,6 +61,7 @@ impl Default for Node {
     fn default() -> Self {
         Node {
             name: None,
+            extras: None,
             parent: None,
             translation: Vec3::ZERO,
             rotation: Quat::IDENTITY,
@@ -66,6 +78,8 @@ pub struct Part {
     pub node: usize,
     /// Shared between the instances of one mesh.
     pub mesh: Arc<Mesh>,
+    /// What the file says about the mesh, which may be that of several parts.
+    pub info: Option<Arc<MeshInfo>>,
     /// How it looks.
     pub material: Material,
     /// The skin that moves it in place of its node.
@@ -74,9 +88,20 @@ pub struct Part {
     pub(crate) copied: Arc<[u32]>,
 }
 
+/// A mesh's name and other data.
+#[derive(Debug, Default)]
+pub struct MeshInfo {
+    /// Its name in the file.
+    pub name: Option<Arc<str>>,
+    /// The data that a glTF file has attached to it, with the names of its morph targets as `targetNames`.
+    pub extras: Option<serde_json::Value>,
+}
+
 /// The joints that move a skinned mesh.
 #[derive(Clone, Debug)]
 pub struct Skin {
+    /// Its name in the file.
+    pub name: Option<Arc<str>>,
     /// Each joint's node, and the transform from the mesh to that joint in the bind pose.
     pub joints: Vec<(usize, Affine3A)>,
 }
@@ -116,11 +141,9 @@ impl Part {
         if !mesh.tangents.iter().all(|tangent| tangent.is_finite()) {
             mesh.tangents.clear();
         }
-        mesh.uvs
-            .iter_mut()
-            .chain(&mut mesh.second_uvs)
-            .filter(|uv| !uv.is_finite())
-            .for_each(|uv| *uv = glam::Vec2::ZERO);
+        for uv in mesh.uv_sets_mut().flatten().filter(|uv| !uv.is_finite()) {
+            *uv = glam::Vec2::ZERO;
+        }
         mesh.colors.iter_mut().filter(|color| !color.is_finite()).for_each(|color| *color = glam::Vec4::ONE);
         if mesh.normals.is_empty() {
             let originals = mesh.positions.len() - copied.len();
@@ -128,7 +151,7 @@ impl Part {
                 copied.push((source as usize).checked_sub(originals).map_or(source, |copy| copied[copy]));
             }
         }
-        Ok(Part { node: 0, mesh: Arc::new(mesh), material, skin: None, copied: copied.into() })
+        Ok(Part { node: 0, mesh: Arc::new(mesh), info: None, material, skin: None, copied: copied.into() })
     }
 }
 
@@ -146,6 +169,31 @@ impl Model {
         let moved =
             self.animations.iter_mut().flat_map(|animation| &mut animation.channels).map(|channel| &mut channel.node);
         self.parts.iter_mut().map(|part| &mut part.node).chain(joints).chain(moved).for_each(|node| *node += 1);
+    }
+
+    /// The names that `parts` and `except` know a part by: its mesh's, its material's, and its node's and those above.
+    pub fn names_of(&self, part: &Part) -> Vec<String> {
+        let mesh = part.info.as_ref().and_then(|info| info.name.as_deref());
+        let mut names: Vec<&str> = mesh.into_iter().chain(part.material.name.as_deref()).collect();
+        let mut above = Some(part.node);
+        while let Some(node) = above {
+            names.extend(self.nodes[node].name.as_deref());
+            above = self.nodes[node].parent;
+        }
+        names.into_iter().map(str::to_owned).collect()
+    }
+
+    /// Each part's names; none unless the program asks for them, since a deep tree has very many.
+    pub(crate) fn names_for(&self, program: &Program) -> Vec<Vec<String>> {
+        self.parts.iter().map(|part| if program.selects_parts() { self.names_of(part) } else { Vec::new() }).collect()
+    }
+
+    /// For each part, whether a selection takes it.
+    pub fn taken_by(&self, selection: &Selection) -> Result<Vec<bool>, undula::Error> {
+        if selection.is_all() {
+            return Ok(vec![true; self.parts.len()]);
+        }
+        selection.resolve(&self.parts.iter().map(|part| self.names_of(part)).collect::<Vec<_>>())
     }
 
     /// The number of triangles drawn.
@@ -188,7 +236,7 @@ impl Model {
 
     fn skin_matrices(&self, part: &Part, pose: &Pose) -> Option<Vec<Affine3A>> {
         let joints = self.joints(part, pose);
-        part.skin.map(|_| part.mesh.influences.iter().map(|influence| influence.blend(&joints)).collect())
+        part.skin.map(|_| part.mesh.skin_matrices(&joints))
     }
 
     /// The box around the model in a pose, with its skins and morphs.

@@ -52,12 +52,10 @@ impl<'a> Libraries<'a> {
         let (library, source) = self.materials.get(id)?;
         let other = |key: &str| source.unknown_param.get(key);
         let number = |key: &str| other(key)?.parse::<f32>().ok().map(|number| number.clamp(0.0, 1.0));
-        let mut uv_transform = None;
         let mut texture = |statement: Option<&String>| {
             let map = MapStatement::parse(statement?);
             let picture = self.notes.picture(library, map.file)?;
-            uv_transform.get_or_insert(map.uv_transform);
-            Some(Texture { wrap: [map.wrap; 2], ..picture.into() })
+            Some(Texture { wrap: [map.wrap; 2], transform: map.uv_transform, ..picture.into() })
         };
         let color_texture = texture(source.diffuse_texture.as_ref());
         // Blender writes normal maps as bump maps, with a strength; without one it is a map of heights.
@@ -71,6 +69,7 @@ impl<'a> Libraries<'a> {
         let is_cut_out = source.dissolve_texture.is_some() && color_texture.is_some();
         let shininess = source.shininess.map(|exponent| (1.0 - (exponent.max(0.0) / 1000.0).sqrt()).max(0.1));
         Some(Material {
+            name: Some(source.name.as_str().into()),
             color: Rgba([r, g, b, opacity]),
             texture: color_texture,
             normal_map,
@@ -81,7 +80,6 @@ impl<'a> Libraries<'a> {
                 .filter(|_| emission_texture.is_none())
                 .map_or(Vec3::splat(f32::from(emission_texture.is_some())), Vec3::from),
             emission_texture,
-            uv_transform: uv_transform.unwrap_or_default(),
             alpha: match is_cut_out {
                 _ if opacity < 1.0 => Alpha::Blend,
                 true => Alpha::Mask(0.5),

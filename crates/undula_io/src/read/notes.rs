@@ -1,6 +1,6 @@
 //! Finds the files that a model names, and keeps its warnings.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::Error;
@@ -16,6 +16,7 @@ pub struct Notes {
     pub files: Vec<PathBuf>,
     /// So that each is read, or warned of, once.
     pictures: HashMap<PathBuf, Option<Picture>>,
+    warned: HashSet<String>,
 }
 
 impl Notes {
@@ -39,8 +40,28 @@ impl Notes {
     pub(super) fn picture(&mut self, from: &Path, reference: &str) -> Option<Picture> {
         let found = self.find(from, reference);
         let key = found.clone().unwrap_or_else(|_| reference.into());
-        let open = || found.and_then(|path| Picture::open(&path)).map_err(|error| self.warnings.push(error)).ok();
-        self.pictures.entry(key).or_insert_with(open).clone()
+        self.picture_once(key, || Picture::open(&found?))
+    }
+
+    /// The same for a picture whose bytes are inside the model.
+    pub(super) fn embedded_picture(&mut self, from: &Path, name: &str, bytes: &[u8]) -> Option<Picture> {
+        let name = format!("{}: {name}", from.display());
+        self.picture_once(format!("{} {name}", crc32fast::hash(bytes)).into(), || Picture::from_bytes(name, bytes))
+    }
+
+    fn picture_once(&mut self, key: PathBuf, open: impl FnOnce() -> Result<Picture, Error>) -> Option<Picture> {
+        if !self.pictures.contains_key(&key) {
+            let picture = open().map_err(|error| self.warn(error)).ok();
+            self.pictures.insert(key.clone(), picture);
+        }
+        self.pictures[&key].clone()
+    }
+
+    /// Adds a warning, unless it has been given.
+    pub(super) fn warn(&mut self, warning: Error) {
+        if self.warned.insert(warning.to_string()) {
+            self.warnings.push(warning);
+        }
     }
 }
 

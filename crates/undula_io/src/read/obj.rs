@@ -1,19 +1,28 @@
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::Path;
 
 use glam::{Vec2, Vec3};
-use undula::mesh::Mesh;
+use undula::mesh::{Mesh, triangulate};
 use undula::param::Rgba;
 
 use super::Notes;
 use super::mtl::Libraries;
-use super::polygon::triangulate;
+use super::number;
 use super::tidy::{Piece, Tidied};
 use crate::error::Fault;
 use crate::input::Opened;
-use crate::model::{Material, Model, Part};
+use crate::model::{Material, Model, Node, Part};
 
-pub(super) fn read(file: Opened, path: &Path, notes: &mut Notes) -> Result<Model, Fault> {
+/// What the reader calls the faces before any `o` or `g`.
+const UNNAMED: &str = "unnamed_object";
+
+pub(super) fn read(mut file: Opened, path: &Path, notes: &mut Notes) -> Result<Model, Fault> {
+    let triangles_of = |face: &[u8]| {
+        let corners = face.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty() && *word != b"\\");
+        corners.count().saturating_sub(2)
+    };
+    super::ahead::check_triangles(&mut file, "\nf ", triangles_of)?;
     let libraries = RefCell::new(Libraries::new(path, notes));
     let options =
         tobj::LoadOptions { single_index: true, ignore_points: true, ignore_lines: true, ..Default::default() };
@@ -23,12 +32,24 @@ pub(super) fn read(file: Opened, path: &Path, notes: &mut Notes) -> Result<Model
         tobj::load_obj_buf(&mut text, &options, |names| Ok(libraries.borrow_mut().load(&names.to_string_lossy())));
     let (groups, _) = loaded.map_err(|error| text.explain(error))?;
     let mut libraries = libraries.into_inner();
-    let part = |group: tobj::Model| {
-        let (id, mesh) = (group.mesh.material_id, mesh(group.mesh, speller.brightest));
-        let material = id.and_then(|id| libraries.material(id)).unwrap_or_else(|| Material::plain(&mesh));
-        Part::new(mesh, material)
-    };
-    Ok(Model::flat(groups.into_iter().map(part).collect::<Result<_, _>>()?))
+    super::check_parts(groups.len())?;
+    let mut model = Model::default();
+    // An object or group comes once for each of its materials.
+    let mut nodes = HashMap::new();
+    for group in groups {
+        let material = group.mesh.material_id.and_then(|id| libraries.material(id));
+        let mesh = mesh(group.mesh, speller.brightest);
+        let material = material.unwrap_or_else(|| Material::plain(&mesh));
+        let node = *nodes.entry(group.name).or_insert_with_key(|name| {
+            model.nodes.push(Node { name: (name != UNNAMED).then(|| name.as_str().into()), ..Node::default() });
+            model.nodes.len() - 1
+        });
+        model.parts.push(Part { node, ..Part::new(mesh, material)? });
+    }
+    if speller.has_lines {
+        model.unread.push("points and lines".to_owned());
+    }
+    Ok(model)
 }
 
 /// Respells statements as the reader takes them, and finds the faults that it would name no line for.
@@ -42,6 +63,7 @@ struct Speller {
     /// The lines so far of a statement that goes on after a backslash.
     unfinished: String,
     ends_in_broken_face: bool,
+    has_lines: bool,
 }
 
 impl Speller {
@@ -64,7 +86,8 @@ impl Speller {
 
     fn statement(&mut self, line: &str, text: &mut String) -> Result<(), Fault> {
         let (keyword, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let numbers = rest.split('#').next().unwrap_or_default();
+        let respelled = if keyword.starts_with('v') { respelled_numbers(rest)? } else { None };
+        let numbers = respelled.as_deref().unwrap_or(rest).split('#').next().unwrap_or_default();
         let words = || numbers.split_ascii_whitespace();
         self.ends_in_broken_face = false;
         match keyword {
@@ -91,6 +114,7 @@ impl Speller {
             }
             "usemtl" if rest.is_empty() => text.push_str("usemtl (none)"),
             "usemtl" | "mtllib" | "o" | "g" => text.extend([keyword, " ", rest.trim()]),
+            "l" | "p" => self.has_lines = true,
             _ => {}
         }
         if let Some(list) = ["v", "vt", "vn"].iter().position(|&known| known == keyword) {
@@ -116,6 +140,29 @@ impl Speller {
         }
         Ok(())
     }
+}
+
+/// The numbers of a vertex's statement with NaN spelt as the reader takes it; `None` if they need no change.
+fn respelled_numbers(text: &str) -> Result<Option<String>, Fault> {
+    if memchr::memchr3(b',', b'#', b'(', text.as_bytes()).is_none() {
+        return Ok(None);
+    }
+    let mut numbers = String::new();
+    for word in text.split_ascii_whitespace() {
+        if number::is_msvc_nan(word) {
+            numbers += " nan";
+            continue;
+        }
+        let (before_remark, has_remark) = word.split_once('#').map_or((word, false), |(before, _)| (before, true));
+        if before_remark.contains(',') {
+            return Err(number::not_a_number(before_remark));
+        }
+        numbers.extend([" ", before_remark]);
+        if has_remark {
+            break;
+        }
+    }
+    Ok(Some(numbers))
 }
 
 fn mesh(source: tobj::Mesh, brightest: f32) -> Mesh {

@@ -31,7 +31,9 @@ pub(super) fn read(Opened { mut reader, length }: Opened) -> Result<Model, Fault
         // Programs that stream their triangles leave the count at 0.
         Some(count) => binary(reader, if count == 0 { room as usize } else { count as usize })?,
         None if end.contains("endsolid") => {
-            let mut text = Tidied::new(reader, tidy);
+            let mut file = Opened { reader, length };
+            super::ahead::check_triangles(&mut file, "endfacet", |_| 1)?;
+            let mut text = Tidied::new(file.reader, tidy);
             indexed(&mut text).map_err(|error| text.explain(error))?
         }
         None => return Err("it is cut short, or is not an STL file".into()),
@@ -75,7 +77,10 @@ fn tidy(piece: Piece, text: &mut String) -> Result<(), Fault> {
         Piece::Start => "solid all",
         Piece::Line(line) if starts(line, "facet") => "facet normal 0 0 0",
         Piece::Line(line) if ["solid", "endsolid", "color"].iter().any(|word| starts(line, word)) => "",
-        Piece::Line(line) => line,
+        Piece::Line(line) => match line.split_ascii_whitespace().find(|word| word.contains(',')) {
+            Some(word) => return Err(super::number::not_a_number(word)),
+            None => line,
+        },
         Piece::End => "endsolid",
     });
     text[start..].make_ascii_lowercase();

@@ -5,7 +5,7 @@ use std::io::{BufRead, Error, Read, Result, Seek, SeekFrom};
 use crate::error::Fault;
 use crate::input::without_mark;
 
-const MAX_LINE_BYTES: u64 = 64 << 20;
+pub(super) const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// What a file is made of, in order.
 pub(super) enum Piece<'a> {
@@ -43,11 +43,11 @@ impl<R: BufRead, F: FnMut(Piece, &mut String) -> std::result::Result<(), Fault>>
             (self.tidy)(Piece::Start, &mut self.text)?;
         }
         self.raw.clear();
-        let length = self.source.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.raw)?;
+        let length = self.source.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut self.raw)?;
         self.line = (length > 0).then_some(line + 1);
         if length == 0 {
             return (self.tidy)(Piece::End, &mut self.text);
-        } else if length as u64 == MAX_LINE_BYTES {
+        } else if length == MAX_LINE_BYTES {
             return Err("it has no end, so this is not a text file".into());
         }
         // Comments and names come in any encoding; the numbers are ASCII.

@@ -8,32 +8,22 @@ use super::syntax::{Item, unknown};
 use super::track::Track;
 use crate::Error;
 
-/// How the clock that runs an effect gets to a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pace {
-    /// It is set to the time, so a keyed speed must be its mean so far.
-    Set,
-    /// It runs there, and adds speeds up itself.
-    Running,
-}
-
 /// An effect whose parameters may be keyed.
 #[derive(Clone, Debug)]
 pub struct KeyedEffect {
     pub(super) base: Box<dyn AnyEffect>,
     /// Which of its object's effect tables it comes from.
     pub table: usize,
-    tracks: Vec<(&'static ParamInfo, Track<Value>)>,
+    pub(crate) tracks: Vec<(&'static ParamInfo, Track<Value>)>,
 }
 
 impl KeyedEffect {
     /// The effect at `time`.
-    pub fn at(&self, time: f64, pace: Pace) -> Box<dyn AnyEffect> {
+    pub fn at(&self, time: f64) -> Box<dyn AnyEffect> {
         let mut effect = self.base.clone();
         for (param, track) in &self.tracks {
-            let value = if param.is_rate() && pace == Pace::Set { track.mean_until(time) } else { track.at(time) };
             // Only a direction that passes through zero can be refused, and it then keeps its first key.
-            let _ = effect.assign(param.name, value);
+            let _ = effect.assign(param.name, track.at(time));
         }
         effect
     }
@@ -48,8 +38,14 @@ impl KeyedEffect {
         !self.tracks.is_empty()
     }
 
-    pub(crate) fn follows(&self) -> bool {
-        undula::Stack { effects: vec![self.base.clone()] }.survey().follows
+    /// Whether any parameter changes after time `from` and up to `to`.
+    pub(crate) fn changes_within(&self, from: f64, to: f64) -> bool {
+        self.tracks.iter().any(|(_, track)| track.changes_within(from, to))
+    }
+
+    /// Its `parts` and `except`.
+    pub fn selection(&self) -> undula::Selection {
+        self.base.selection()
     }
 
     /// Reads `tables` that each have a `type`, which is built in or among `own`.
@@ -97,7 +93,7 @@ impl KeyedEffect {
         for param in &info.params {
             let Some(item) = table.get(param.name) else { continue };
             let checked = |item: Item| {
-                value(param, item, objects)
+                value(info, param, item, objects)
                     .and_then(|value| param.check(&value).map(|()| value).map_err(|error| item.error(error)))
             };
             let track = item.track(checked)?;
@@ -112,7 +108,7 @@ impl KeyedEffect {
                             && param.kind != ParamKind::Whole
                     }
                 };
-                if info.name == "liquid" && param.name == "wall" {
+                if !can_be_keyed(info, param) {
                     return Err(item.error("`wall` cannot be keyed: it shapes the vessel"));
                 }
                 if !track.keys.iter().all(can_blend) {
@@ -129,12 +125,23 @@ impl KeyedEffect {
     }
 }
 
-/// The effect that a `type` names, or the words for why there is none.
-pub fn effect_named(name: &str) -> Result<&'static EffectInfo, String> {
-    effect_among(name, &[])
+/// False for a parameter whose kind would blend, but that is read only once.
+pub(super) fn can_be_keyed(effect: &EffectInfo, param: &ParamInfo) -> bool {
+    (effect.name, param.name) != ("liquid", "wall")
 }
 
-pub(super) fn effect_among(name: &str, own: &[&'static EffectInfo]) -> Result<&'static EffectInfo, String> {
+/// The effect of this name, or the words for why there is none.
+pub fn effect_named(name: &str) -> Result<&'static EffectInfo, String> {
+    typed_effect(name, &[])
+}
+
+/// The effect that a name on a command line means, however it is capitalised.
+pub(super) fn typed_effect(name: &str, own: &[&'static EffectInfo]) -> Result<&'static EffectInfo, String> {
+    let names = own.iter().copied().chain(catalogue()).map(|info| info.name);
+    effect_among(super::shorthand::effect_name(name.trim(), names), own)
+}
+
+fn effect_among(name: &str, own: &[&'static EffectInfo]) -> Result<&'static EffectInfo, String> {
     let all = own.iter().copied().chain(catalogue());
     all.clone().find(|info| info.name == name).ok_or_else(|| unknown("effect", name, all.map(|info| info.name)))
 }
@@ -165,9 +172,8 @@ pub fn catalogue() -> impl Iterator<Item = &'static EffectInfo> + Clone {
     undula::effects::catalogue().chain(undula::liquid::catalogue()).chain([Mirror::describe()])
 }
 
-fn value(param: &ParamInfo, item: Item, objects: &[&str]) -> Result<Value, Error> {
+fn value(effect: &EffectInfo, param: &ParamInfo, item: Item, objects: &[&str]) -> Result<Value, Error> {
     let invalid = || item.error(param.invalid());
-    let map = || item.picture()?.to_map().map_err(|error| item.error(error));
     let mover = |name: Item| {
         let typed = name.text()?;
         let index = objects.iter().position(|object| *object == typed);
@@ -186,8 +192,8 @@ fn value(param: &ParamInfo, item: Item, objects: &[&str]) -> Result<Value, Error
         ParamKind::Flag => Value::Flag(item.flag()?),
         ParamKind::Color => Value::Color(item.color()?),
         ParamKind::Choice(words) => Value::Choice(item.choice(words.iter().copied())?),
-        ParamKind::Map => Value::Map(map()?),
-        ParamKind::Ramp if item.as_text().is_some() => Value::Ramp(Ramp::Map(map()?)),
+        ParamKind::Map => Value::Map(item.map(effect.kind != undula::Kind::Material)?),
+        ParamKind::Ramp if item.as_text().is_some() => Value::Ramp(Ramp::Map(item.map(false)?)),
         ParamKind::Ramp => {
             let stops = item.list().ok_or_else(invalid)?;
             let stop = |(i, stop): (usize, &Item)| match stop.list().as_deref() {
@@ -196,6 +202,10 @@ fn value(param: &ParamInfo, item: Item, objects: &[&str]) -> Result<Value, Error
                 _ => Ok((i as f32 / (stops.len() - 1).max(1) as f32, stop.color()?)),
             };
             Value::Ramp(Ramp::Stops(stops.iter().enumerate().map(stop).collect::<Result<_, Error>>()?))
+        }
+        ParamKind::Names => {
+            let names = item.list().unwrap_or(vec![item]).into_iter().map(|name| name.as_text().map(str::to_owned));
+            Value::Names(names.collect::<Option<_>>().ok_or_else(invalid)?)
         }
         ParamKind::Mover => Value::Movers(vec![mover(item)?]),
         ParamKind::Movers => {

@@ -6,12 +6,12 @@ use std::path::Path;
 use glam::Quat;
 use undula::EffectInfo;
 
-use super::effect::{KeyedEffect, check_place, effect_among};
+use super::effect::{KeyedEffect, check_place, typed_effect};
 use super::schema::{FILE, names_of};
 use super::simulation::LATEST_KEY;
 use super::syntax::{Item, Source, unknown};
 use super::view::default_ground;
-use super::{Library, MaxEdge, Object, Options, Scene, Track, Up, View};
+use super::{Library, Object, Options, Scene, Track, Up, View, shorthand};
 use crate::model::Model;
 use crate::read::{MODEL_EXTENSIONS, Notes};
 use crate::{Error, builtin};
@@ -81,19 +81,22 @@ impl Scene {
         let edited = Self::of_text(text, &self.inputs[0], Models::new(options))?;
         let objects =
             edited.objects.into_iter().zip(&self.objects).map(|(object, old)| object.with_shape_of(old)).collect();
-        Ok(Scene {
+        let mut scene = Scene {
             objects,
             period: self.period,
-            springs: self.springs.clone(),
+            histories: self.histories.clone(),
+            programs: self.programs.clone(),
             warnings: self.warnings.clone(),
             ..edited
-        })
+        };
+        scene.find_last_key();
+        Ok(scene)
     }
 
     fn of_model(path: &Path, mut models: Models) -> Result<Self, Error> {
         let mut scene = Scene::empty(path, View { ground: Some(default_ground()), ..View::default() });
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        scene.objects.push(Object::new(name, models.read(path, None)?, MaxEdge::Auto));
+        scene.objects.push(Object::new(name, models.read(path, None)?));
         scene.take(models.notes);
         Ok(scene)
     }
@@ -140,9 +143,15 @@ impl Scene {
             inputs: vec![path.to_owned()],
             duration: None,
             period: None,
-            springs: Vec::new(),
+            last_key: 0.0,
+            histories: Vec::new(),
+            programs: Default::default(),
             gravity: Track::constant(undula::liquid::EARTH_GRAVITY),
         }
+    }
+
+    fn find_last_key(&mut self) {
+        self.last_key = self.key_times().fold(0.0, f64::max);
     }
 
     fn take(&mut self, notes: Notes) {
@@ -156,12 +165,16 @@ impl Scene {
             .iter()
             .map(|text| self.read_option(text, &options.own_effects))
             .collect::<Result<Vec<_>, _>>()?;
-        for object in &mut self.objects {
+        for index in 0..self.objects.len() {
             for (effect, option) in added.iter().zip(&options.effects) {
+                let object = &self.objects[index];
                 check_place(effect.info(), &object.effects)
                     .map_err(|cause| Error::at(format!("-e '{option}'"), cause))?;
-                object.effects.push(effect.clone());
+                let checked = object.model.taken_by(&effect.selection());
+                checked.map_err(|error| self.error_in(index, format!("-e '{option}': {error}")))?;
+                self.objects[index].effects.push(effect.clone());
             }
+            let object = &mut self.objects[index];
             object.max_edge = options.max_edge.unwrap_or(object.max_edge);
             if let Some(name) = options.animation.as_ref().filter(|_| !object.model.animations.is_empty()) {
                 object.play(name).map_err(|cause| Error::in_file(&self.inputs[0], cause))?;
@@ -186,11 +199,10 @@ impl Scene {
                 return Err(self.error_in(index, "a vessel is rigid, so it cannot play an animation"));
             }
         }
+        self.find_last_key();
         self.survey_clocks()?;
         self.subdivide()?;
-        if (0..self.objects.len()).any(|object| self.reacts_to_motion(object))
-            && self.key_times().any(|time| time > LATEST_KEY)
-        {
+        if self.last_key > LATEST_KEY && (0..self.objects.len()).any(|object| self.reacts_to_motion(object)) {
             return Err(Error::in_file(
                 &self.inputs[0],
                 format!("in a scene with liquid or springs, no key may be later than {LATEST_KEY} seconds"),
@@ -202,17 +214,18 @@ impl Scene {
     /// Reads `type`, or `type: ` and the inside of an inline table.
     fn read_option(&mut self, option: &str, own: &[&'static EffectInfo]) -> Result<KeyedEffect, Error> {
         let (name, params) = option.split_once(':').unwrap_or((option, ""));
-        let (label, text) = (format!("-e '{option}'"), format!("{{{params}}}"));
+        let label = format!("-e '{option}'");
+        let text = shorthand::inline_table(params);
         let malformed = |cause: &str| {
             Error::at(
                 format!("-e '{option}'"),
-                format!("{cause}; write it as in -e 'wave: amplitude=0.2, color_a=\"#ff8000\"'"),
+                format!("{cause}; write it as in -e 'wave: amplitude=0.2, color_a=#ff8000'"),
             )
         };
         if name.contains('=') {
             return Err(malformed("a colon must follow the effect's name"));
         }
-        let info = effect_among(name.trim(), own).map_err(|cause| Error::at(&label, cause))?;
+        let info = typed_effect(name, own).map_err(|cause| Error::at(&label, cause))?;
         let source = Source { label, ..Source::file(&text, Path::new(""), Library::default()) };
         let value = source.parse_value().map_err(|error| malformed(&error.cause))?;
         let names: Vec<&str> = self.objects.iter().map(|object| object.name.as_str()).collect();

@@ -5,10 +5,13 @@ mod effect;
 mod library;
 mod load;
 mod look;
+mod motion;
 mod object;
 mod options;
+mod pictures;
 mod probe;
 mod schema;
+mod shorthand;
 mod simulation;
 mod stack_file;
 mod subdivide;
@@ -17,17 +20,21 @@ mod track;
 pub mod values;
 mod view;
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use glam::Vec3;
 use undula::{Bounds, Instance, Mount, Program, Stack};
 
-pub use effect::{KeyedEffect, Pace, catalogue, effect_named};
+pub(crate) use clock::{common_period, turning_speeds};
+pub use effect::{KeyedEffect, catalogue, effect_named};
 pub use library::Library;
+pub(crate) use motion::Motion;
 pub use object::Object;
 pub use options::{MaxEdge, Options, Up};
+pub(crate) use pictures::WRAPS;
 pub use probe::Prober;
 pub use schema::{default_json, json_schema, number_json};
 pub use simulation::Simulation;
@@ -39,6 +46,8 @@ use crate::Error;
 
 /// Even steps through an animation, besides its keys, for finding what holds throughout.
 const SURVEY_STEPS: usize = 16;
+/// This many keys cost as much to frame as another object.
+const MANY_KEYS: usize = 32;
 
 /// All that a picture or a bake is made from.
 #[derive(Clone, Debug)]
@@ -56,9 +65,15 @@ pub struct Scene {
     duration: Option<f64>,
     /// After which all effects repeat.
     period: Option<f64>,
+    /// The time of its last key, or 0.
+    last_key: f64,
     /// For each object.
-    springs: Vec<Option<clock::Springs>>,
+    histories: Vec<clock::History>,
+    programs: Arc<RwLock<Programs>>,
 }
+
+/// By shape, since many objects have equal stacks.
+type Programs = HashMap<(u64, Mount), Arc<Program>>;
 
 impl Scene {
     /// An animation's default length in seconds: as given, else up to the last key or the end of a
@@ -66,20 +81,37 @@ impl Scene {
     pub fn duration(&self) -> f64 {
         let clips =
             self.objects.iter().filter_map(|object| Some(object.model.animations[object.animation?].duration()));
-        let keyed = self.key_times().chain(clips).filter(|time| *time > 0.0 && time.is_finite()).reduce(f64::max);
+        let keyed = clips.chain([self.last_key]).filter(|time| *time > 0.0 && time.is_finite()).reduce(f64::max);
         self.duration.or(keyed).or(self.period).unwrap_or(2.0)
     }
 
     /// The effects of an object, but for liquid, glass and mirror, at `time`, for its [`clock`](Self::clock).
     pub fn stack(&self, object: usize, time: f64) -> Stack {
         let effects = self.objects[object].effects.iter().filter(|effect| !effect.is_material());
-        let mut stack = Stack { effects: effects.map(|effect| effect.at(time, Pace::Set)).collect() };
+        let mut stack = Stack { effects: effects.map(|effect| effect.at(time)).collect() };
         stack.for_each_mover(|mover| {
             if let Some(followed) = mover.follows.and_then(|index| self.objects.get(index as usize)) {
                 *mover = followed.mover(time).unwrap_or(*mover);
             }
         });
         stack
+    }
+
+    fn program(&self, stack: &Stack, mount: Mount) -> Arc<Program> {
+        let key = (stack.survey().shape(), mount);
+        let known = self.programs.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let mut programs = self.programs.write().unwrap_or_else(PoisonError::into_inner);
+            programs.entry(key).or_insert_with(|| Arc::new(Program::compile(stack, mount))).clone()
+        })
+    }
+
+    /// An object's stack with its numbers at `time`, as if the object were one mesh. Its clock has not been set.
+    pub(crate) fn instance(&self, object: usize, time: f64) -> Result<Instance, undula::Error> {
+        let stack = self.stack(object, time);
+        let mut instance = Instance::new(self.program(&stack, Mount::Whole));
+        instance.update(&stack, &self.objects[object].placement(time))?;
+        Ok(instance)
     }
 
     /// The object of this name.
@@ -94,9 +126,10 @@ impl Scene {
     /// World boxes that together hold every object, with its effects, throughout the animation.
     pub fn extents(&self) -> Result<Vec<Bounds>, Error> {
         let (mut boxes, duration) = (Vec::new(), self.duration());
-        // The more objects, the less the outline of each matters.
-        let across = (18 / self.objects.len().max(1).isqrt() as u32).max(2);
         for (index, object) in self.objects.iter().enumerate() {
+            // The more objects or keys, the less the outline of each matters.
+            let crowd = self.objects.len().max(object.key_times().count() / MANY_KEYS);
+            let across = (18 / crowd.isqrt() as u32).max(2);
             let mut cells = Vec::new();
             let mut visit = |time, instance: &Instance| {
                 if cells.is_empty() || object.animation.is_some() {
@@ -135,10 +168,8 @@ impl Scene {
             .collect();
         times.sort_by(f64::total_cmp);
         times.dedup();
-        let mut instance = Instance::new(Arc::new(Program::compile(&self.stack(index, 0.0), Mount::Whole)));
         for time in times {
-            instance.update(&self.stack(index, time), &object.placement(time))?;
-            visit(time, &instance);
+            visit(time, &self.instance(index, time)?);
         }
         Ok(())
     }

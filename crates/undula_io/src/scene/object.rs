@@ -4,20 +4,20 @@ use std::any::Any;
 use std::sync::Arc;
 
 use glam::{Affine3A, EulerRot, Quat, Vec3};
-use undula::Bounds;
 use undula::liquid::{Glass, Liquid, Vessel};
 use undula::mirror::{Mirror, Pane};
 use undula::param::Mover;
+use undula::{Bounds, Fields, Selection};
 
 use super::MaxEdge;
-use super::effect::{KeyedEffect, Pace};
+use super::effect::KeyedEffect;
 use super::load::Models;
 use super::look::Look;
 use super::schema::{OBJECT, names_of};
 use super::syntax::{Item, unknown};
 use super::track::Track;
 use crate::error::Fault;
-use crate::model::{Material, Model, Part, Pose};
+use crate::model::{Animation, Material, Model, Part, Pose};
 use crate::{Error, builtin};
 
 /// A model, placed, dressed and given effects.
@@ -36,18 +36,20 @@ pub struct Object {
     /// Whether mirrors show it.
     pub is_reflected: bool,
     /// If it is a mirror, the plane of its first part, in its own space.
-    pane: Option<Pane>,
+    pub(crate) pane: Option<Pane>,
     /// Its effects, first to last.
     pub effects: Vec<KeyedEffect>,
-    pub(super) max_edge: MaxEdge,
-    position: Track<Vec3>,
-    rotation: Track<Vec3>,
-    scale: Track<Vec3>,
-    look: Look,
+    /// Whether the user has turned its model's animations off.
+    pub(crate) clips_are_off: bool,
+    pub(crate) max_edge: MaxEdge,
+    pub(crate) position: Track<Vec3>,
+    pub(crate) rotation: Track<Vec3>,
+    pub(crate) scale: Track<Vec3>,
+    pub(crate) look: Look,
 }
 
 impl Object {
-    pub(super) fn new(name: String, model: Model, max_edge: MaxEdge) -> Self {
+    pub(super) fn new(name: String, model: Model) -> Self {
         Object {
             name,
             bounds: model.bounds(&model.pose(None, 0.0)),
@@ -57,7 +59,8 @@ impl Object {
             is_reflected: true,
             pane: None,
             effects: Vec::new(),
-            max_edge,
+            clips_are_off: false,
+            max_edge: MaxEdge::Auto,
             position: Track::constant(Vec3::ZERO),
             rotation: Track::constant(Vec3::ZERO),
             scale: Track::constant(Vec3::ONE),
@@ -90,6 +93,40 @@ impl Object {
     /// Whether its place, turn or size ever changes.
     pub fn moves(&self) -> bool {
         [&self.position, &self.rotation, &self.scale].iter().any(|track| track.keys.len() > 1)
+    }
+
+    /// The same after time `from` and up to `to`.
+    pub(crate) fn moves_within(&self, from: f64, to: f64) -> bool {
+        [&self.position, &self.rotation, &self.scale].iter().any(|track| track.changes_within(from, to))
+    }
+
+    pub(crate) fn look_changes_within(&self, from: f64, to: f64) -> bool {
+        self.look.changes_within(from, to)
+    }
+
+    /// The animation that its model plays.
+    pub(crate) fn playing(&self) -> Option<&Animation> {
+        Some(&self.model.animations[self.animation?])
+    }
+
+    /// For each part, whether one of its effects' selections takes it.
+    pub(crate) fn taken_by(&self, selection: &Selection) -> Vec<bool> {
+        let takes = |part| selection.is_all() || selection.takes(&self.model.names_of(part));
+        self.model.parts.iter().map(takes).collect()
+    }
+
+    /// For each part, whether it is only the vessel of a liquid that has no glass, and so is not drawn.
+    pub(crate) fn hidden_parts(&self, time: f64) -> Vec<bool> {
+        match self.liquid(time) {
+            Some(liquid) if self.glass(time).is_none() => self.taken_by(&liquid.selection()),
+            _ => vec![false; self.model.parts.len()],
+        }
+    }
+
+    /// The parts that an effect acts on, where they lie at rest.
+    fn parts_of(&self, effect: &impl Fields) -> Vec<undula::mesh::Part<'_>> {
+        let parts = self.model.parts_at_rest().into_iter().zip(self.taken_by(&effect.selection()));
+        parts.filter(|(_, is_taken)| *is_taken).map(|(part, _)| part).collect()
     }
 
     /// Its liquid at `time`, unless it has none or that is turned off.
@@ -127,16 +164,18 @@ impl Object {
 
     /// Finds its plane, if it is a mirror.
     pub(super) fn find_pane(&mut self) -> Result<(), Fault> {
-        let is_mirror = self.mirror(0.0).is_some();
-        for part in self.model.parts_at_rest().iter().rev().filter(|_| is_mirror) {
-            self.pane = Pane::of(part.mesh)?.transformed(part.object_from_mesh);
+        let Some(mirror) = self.mirror(0.0) else { return Ok(()) };
+        let mut first = None;
+        for part in self.parts_of(&mirror).iter().rev() {
+            first = Pane::of(part.mesh)?.transformed(part.object_from_mesh);
         }
+        self.pane = first;
         Ok(())
     }
 
     pub(super) fn material_effect<T: Any>(&self, time: f64) -> Option<T> {
         let effect = self.effects.iter().find(|effect| (effect.base.as_ref() as &dyn Any).is::<T>())?;
-        (effect.at(time, Pace::Set) as Box<dyn Any>).downcast().ok().map(|effect| *effect)
+        (effect.at(time) as Box<dyn Any>).downcast().ok().map(|effect| *effect)
     }
 
     /// Whether it is teleported after `from` and up to `to`, by two keys at one time.
@@ -149,7 +188,7 @@ impl Object {
         if let Some(liquid) = self.material_effect::<Liquid>(0.0) {
             // The cavity is rigid, so the model must be.
             self.animation = None;
-            self.vessel = Some(Arc::new(Vessel::new(&self.model.parts_at_rest(), &liquid)?));
+            self.vessel = Some(Arc::new(Vessel::new(&self.parts_of(&liquid), &liquid)?));
         }
         Ok(())
     }
@@ -173,43 +212,49 @@ impl Object {
     /// Plays the animation of this name, or none for "off".
     pub(super) fn play(&mut self, name: &str) -> Result<(), String> {
         let names = self.model.animations.iter().map(|animation| animation.name.as_str());
-        self.animation = match names.clone().position(|known| known == name) {
+        // Blender writes an action into an FBX as `Armature|Action`.
+        let is_action = |known: &str| name != "off" && known.rsplit('|').next() == Some(name);
+        self.animation = match names.clone().position(|known| known == name).or(names.clone().position(is_action)) {
             None if name != "off" => return Err(unknown("animation", name, names)),
             found => found,
         };
+        self.clips_are_off = self.animation.is_none();
         Ok(())
     }
 
     /// Reads `[[object]]` number `index` of those called `names`.
     pub(super) fn read(table: Item, index: usize, names: &[&str], models: &mut Models) -> Result<Self, Error> {
         let table = table.table(&names_of(OBJECT))?;
-        let (model, max_edge) = match (table.get("shape"), table.get("model")) {
-            (Some(shape), None) => (builtin::shape(shape.choice(builtin::shape_names())?), MaxEdge::Auto),
+        let model = match (table.get("shape"), table.get("model")) {
+            (Some(shape), None) => builtin::shape(shape.choice(builtin::shape_names())?),
             (None, Some(model)) => {
                 let up = table.read("up", |up| up.text()?.parse().map_err(|expected| up.must_be(expected)))?;
-                (Some(models.read(&model.file()?, up).map_err(|error| model.error(error))?), MaxEdge::Off)
+                Some(models.read(&model.file()?, up).map_err(|error| model.error(error))?)
             }
-            _ => (None, MaxEdge::Off),
+            _ => None,
         };
-        let mut object = Object::new(
-            names[index].to_owned(),
-            model.ok_or_else(|| table.error("an object needs either a `shape` or a `model`, and not both"))?,
-            max_edge,
-        );
+        let model = model.ok_or_else(|| table.error("an object needs either a `shape` or a `model`, and not both"))?;
+        let mut object = Object::new(names[index].to_owned(), model);
         let edge = |item: Item| {
             item.as_text()
                 .map_or_else(|| item.as_number().unwrap_or(0.0).to_string(), str::to_owned)
                 .parse()
                 .map_err(|expected| item.must_be(expected))
         };
-        object.max_edge = table.read("max_edge", edge)?.unwrap_or(max_edge);
+        object.max_edge = table.read("max_edge", edge)?.unwrap_or(object.max_edge);
         table.read("animation", |name| object.play(name.text()?).map_err(|cause| name.error(cause)))?;
         object.is_reflected = table.read("reflected", Item::flag)?.unwrap_or(true);
         object.position = table.keyed("position", Item::vector)?.unwrap_or(object.position);
         object.rotation = table.keyed("rotation", Item::vector)?.unwrap_or(object.rotation);
         object.scale = table.keyed("scale", |item| item.spread().map(Vec3::from))?.unwrap_or(object.scale);
         object.look = Look::read(table)?;
-        object.effects = KeyedEffect::read_all(table.tables("effect", "object.effect")?, names, &models.own_effects)?;
+        let tables = table.tables("effect", "object.effect")?;
+        object.effects = KeyedEffect::read_all(tables.clone(), names, &models.own_effects)?;
+        for effect in &object.effects {
+            let table = tables[effect.table];
+            let named = table.get("parts").or(table.get("except")).unwrap_or(table);
+            object.model.taken_by(&effect.selection()).map_err(|error| named.error(error))?;
+        }
         Ok(object)
     }
 }

@@ -9,7 +9,7 @@ use super::Library;
 pub struct Options {
     /// Effects to add, each written as `type: key = value, ...`.
     pub effects: Vec<String>,
-    /// How finely to subdivide. A bare model's default is [`MaxEdge::Auto`].
+    /// How finely to subdivide. `None` leaves each object's own setting, which is [`MaxEdge::Auto`] unless a file says.
     pub max_edge: Option<MaxEdge>,
     /// The name of the animation that models play, or "off". The default is their first.
     pub animation: Option<String>,

@@ -1,29 +1,31 @@
 //! The drawn shape of a scene's object, at any time.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::Affine3A;
+use rayon::prelude::*;
 use undula::mesh::Field;
 use undula::query::{Body, Probe};
-use undula::{Instance, Mount, Placement, Program};
+use undula::{Instance, Mount, Placement};
 
 use super::Scene;
 use crate::Error;
-use crate::model::Part;
+use crate::model::{Part, Pose};
+
+/// Parts for one thread at a time: enough to pay for handing them over.
+const PARTS_PER_TASK: usize = 64;
 
 /// Gives an object's parts as they are drawn. It keeps what one time shares with the next.
 pub struct Prober<'a> {
     scene: &'a Scene,
     object: usize,
-    programs: HashMap<Mount, Arc<Program>>,
     bodies: Option<(Vec<Field>, Vec<Arc<Body>>)>,
 }
 
 impl<'a> Prober<'a> {
     /// For the scene's object of this index.
     pub fn new(scene: &'a Scene, object: usize) -> Self {
-        Prober { scene, object, programs: HashMap::new(), bodies: None }
+        Prober { scene, object, bodies: None }
     }
 
     /// Its object's index.
@@ -31,32 +33,47 @@ impl<'a> Prober<'a> {
         self.object
     }
 
-    /// One probe for each part, with animation, skins, morphs and effects applied.
-    pub fn at(&mut self, time: f64) -> Result<Vec<Probe>, Error> {
-        self.probes(time).map_err(|cause| self.scene.error_in(self.object, cause))
+    /// An error that names its object.
+    pub(crate) fn error(&self, cause: undula::Error) -> Error {
+        self.scene.error_in(self.object, cause)
     }
 
-    fn probes(&mut self, time: f64) -> Result<Vec<Probe>, undula::Error> {
+    /// One probe for each part, with animation, skins, morphs and effects applied.
+    pub fn at(&mut self, time: f64) -> Result<Vec<Probe>, Error> {
         let object = &self.scene.objects[self.object];
-        let (stack, mut clock) = (self.scene.stack(self.object, time), self.scene.clock(self.object, time));
-        let (pose, placement) = (object.pose(time), object.placement(time));
-        let mut probes = Vec::new();
-        for (index, part) in object.model.parts.iter().enumerate() {
-            let placement = Placement { object_from_mesh: pose.transforms[part.node], ..placement };
+        self.posed(time, &object.pose(time), object.transform(time))
+    }
+
+    /// The same for the effects of `time`, with the object in any pose and place.
+    pub(crate) fn posed(&mut self, time: f64, pose: &Pose, world_from_object: Affine3A) -> Result<Vec<Probe>, Error> {
+        self.probes(time, pose, world_from_object).map_err(|cause| self.error(cause))
+    }
+
+    fn probes(&mut self, time: f64, pose: &Pose, world_from_object: Affine3A) -> Result<Vec<Probe>, undula::Error> {
+        let scene = self.scene;
+        let object = &scene.objects[self.object];
+        let stack = scene.stack(self.object, time);
+        let clock = scene.clock(self.object, time);
+        let instance = |part: &Part| {
+            let placement =
+                Placement { bounds: object.bounds, world_from_object, object_from_mesh: pose.transforms[part.node] };
             let mount = if part.skin.is_some() { Mount::Skinned } else { placement.rigid_mount() };
-            let program = self.programs.entry(mount).or_insert_with(|| Arc::new(Program::compile(&stack, mount)));
-            let mut instance = Instance::new(program.clone());
+            let mut instance = Instance::new(scene.program(&stack, mount));
             instance.update(&stack, &placement)?;
-            instance.tick(&mut clock, 0.0);
-            let bodies = match &self.bodies {
-                Some((fields, bodies)) if index > 0 || *fields == instance.fields() => bodies,
-                _ => &self.bodies.insert((instance.fields(), self.prepare(&instance)?)).1,
-            };
+            instance.tick(&mut clock.clone(), 0.0);
+            Ok::<_, undula::Error>(instance)
+        };
+        let first = instance(&object.model.parts[0])?;
+        let bodies = match &self.bodies {
+            Some((fields, bodies)) if *fields == first.fields() => bodies,
+            _ => &self.bodies.insert((first.fields(), self.prepare(&first)?)).1,
+        };
+        let probe = |(part, body): (&Part, &Arc<Body>)| {
             let joints: Vec<Affine3A> =
-                object.model.joints(part, &pose).into_iter().map(|joint| placement.world_from_object * joint).collect();
-            probes.push(Probe::new(instance, bodies[index].clone()).posed(&pose.nodes[part.node].weights, &joints));
-        }
-        Ok(probes)
+                object.model.joints(part, pose).into_iter().map(|joint| world_from_object * joint).collect();
+            Ok(Probe::new(instance(part)?, body.clone()).posed(&pose.nodes[part.node].weights, &joints))
+        };
+        object.model.parts.par_iter().zip(bodies).with_min_len(PARTS_PER_TASK).map(probe).collect()
     }
 
     /// Parts are joined where they touch at rest. Skinned ones lie in their bind pose, unless it matters which way is up.
@@ -67,6 +84,7 @@ impl<'a> Prober<'a> {
             (part.mesh.clone(), if is_bound { Affine3A::IDENTITY } else { rest.object_from_mesh })
         };
         let parts = model.parts.iter().zip(model.parts_at_rest()).map(placed).collect();
-        Ok(Body::of_shared(parts, instance)?.into_iter().map(Arc::new).collect())
+        let names = model.names_for(instance.program());
+        Ok(Body::of_shared(parts, &names, instance)?.into_iter().map(Arc::new).collect())
     }
 }

@@ -4,6 +4,8 @@ use serde_json::{Map, Value as Json, json};
 use undula::EffectInfo;
 use undula::param::{MAX_MOVERS, MAX_STOPS, ParamInfo, ParamKind, Ramp, Value};
 
+use super::effect::can_be_keyed;
+
 /// A name; the schema of its value, from `definitions`, after a `~` if it can be keyed; and its meaning.
 type Key = (&'static str, &'static str, &'static str);
 
@@ -21,17 +23,17 @@ pub(super) const FILE: &[Key] = &[
 pub(super) const CAMERA: &[Key] = &[
     ("position", "~vector", "Where the camera is."),
     ("target", "~vector", "The point that it looks at."),
-    ("fov", "~positive", "The vertical field of view, in degrees."),
+    ("fov", "~fov", "The vertical field of view, in degrees."),
     ("ortho_height", "~positive", "Makes the view orthographic, and this high."),
     ("bloom", "share", "Glow around bright light."),
     ("tonemapping", "flag", "Rolls off highlights."),
 ];
 
 pub(super) const LIGHT: &[Key] = &[
-    ("direction", "~vector", "Points toward the sun."),
+    ("direction", "~direction", "Points toward the sun."),
     ("color", "~color", "The sun's colour."),
-    ("sun", "~number", "Multiplies the sunlight."),
-    ("ambient", "~number", "Multiplies the surrounding light."),
+    ("sun", "~level", "Multiplies the sunlight."),
+    ("ambient", "~level", "Multiplies the surrounding light."),
     ("shadows", "flag", "Whether the sun casts shadows."),
 ];
 
@@ -45,10 +47,10 @@ pub(super) const OBJECT: &[Key] = &[
     ("rotation", "~vector", "Degrees around the world's X, Y and Z, in that order."),
     ("scale", "~scale", "One number or three."),
     ("color", "~color", "The base colour."),
-    ("texture", "text", "A picture, multiplied by the colour."),
+    ("texture", "texture", "A picture, multiplied by the colour."),
     ("uv_scale", "~pair", "Scales the textures' coordinates."),
     ("uv_offset", "~pair", "Shifts them."),
-    ("normal_map", "text", "A picture."),
+    ("normal_map", "texture", "A picture."),
     ("metallic", "~share", "0 to 1."),
     ("roughness", "~share", "0 to 1."),
     ("unlit", "flag", "Ignores the lights."),
@@ -56,6 +58,18 @@ pub(super) const OBJECT: &[Key] = &[
     ("max_edge", "max_edge", "Subdivision: \"auto\", \"off\" or the longest edge in world units."),
     ("effect", "effects", "Effects, which apply in order."),
 ];
+
+/// An effect's map in its long form.
+pub(super) const MAP: &[Key] = &[
+    ("file", "text", "A picture's path, or builtin:NAME."),
+    ("uv_scale", "pair", "Scales this picture's coordinates."),
+    ("uv_offset", "pair", "Shifts them."),
+    ("wrap", "wraps", "What lies beyond its edges: one word, or one for U and one for V."),
+    ("srgb", "flag", "Decodes its numbers from sRGB before they are used."),
+];
+
+/// A material's texture in its long form, which is the same but for `srgb`.
+pub(super) const TEXTURE: &[Key] = MAP.split_at(MAP.len() - 1).0;
 
 pub(super) fn names_of(keys: &[Key]) -> Vec<&'static str> {
     keys.iter().map(|key| key.0).collect()
@@ -81,8 +95,23 @@ fn definitions() -> Json {
         "allOf": super::catalogue().map(effect).collect::<Vec<_>>(),
     });
     let stop = json!({ "anyOf": [named("color"), pair_of(named("share"), named("color"))] });
+    let color_names: Vec<&str> = csscolorparser::NAMED_COLORS.keys().map(|name| name.as_str()).collect();
+    let hex = json!({ "type": "string", "pattern": "^#([0-9a-fA-F]{3,4}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})$" });
+    let quoted_length =
+        json!({ "type": "string", "pattern": r"^(0*[1-9][0-9]*\.?|0*\.0*[1-9])[0-9]*([eE][-+]?[0-9]+)?$" });
+    let wrap = json!({ "enum": super::WRAPS.map(|wrap| wrap.0) });
+    let picture = |keys| json!({ "anyOf": [text, { "allOf": [table(keys)], "type": "object", "required": ["file"] }] });
+    let mut object = table(OBJECT);
+    object["oneOf"] = json!([{ "required": ["shape"] }, { "required": ["model"] }]);
     json!({
         "number": number,
+        "level": { "type": "number", "minimum": 0 },
+        "fov": { "type": "number", "minimum": 0.1, "maximum": 179 },
+        "direction": { "allOf": [named("vector")], "not": { "const": [0, 0, 0] } },
+        "names": { "anyOf": [text, { "type": "array", "items": text }] },
+        "wraps": { "anyOf": [wrap, list(&wrap, 2, 2)] },
+        "texture": picture(TEXTURE),
+        "map": picture(MAP),
         "positive": { "type": "number", "exclusiveMinimum": 0 },
         "share": { "type": "number", "minimum": 0, "maximum": 1 },
         "flag": flag,
@@ -91,16 +120,16 @@ fn definitions() -> Json {
         "vectors": { "type": "array", "items": named("vector") },
         "pair": { "anyOf": [number, list(&number, 2, 2)] },
         "scale": { "anyOf": [number, named("vector")] },
-        "color": { "anyOf": [{ "type": "string", "pattern": "^#?([0-9a-fA-F]{3,4}){1,2}$" }, list(&named("share"), 3, 4)] },
+        "color": { "anyOf": [hex, { "enum": color_names }, list(&named("share"), 3, 4)] },
         "ramp": { "anyOf": [text, list(&stop, 1, MAX_STOPS)] },
         "movers": list(&text, 0, MAX_MOVERS),
         "ground": { "anyOf": [flag, named("color")] },
         "shape": { "enum": crate::builtin::shape_names().collect::<Vec<_>>() },
         "up": { "enum": ["y", "z", "Y", "Z"] },
-        "max_edge": { "anyOf": [{ "enum": ["auto", "off"] }, named("positive")] },
+        "max_edge": { "anyOf": [{ "enum": ["auto", "off"] }, named("positive"), quoted_length] },
         "camera": table(CAMERA),
         "light": table(LIGHT),
-        "objects": { "type": "array", "minItems": 1, "items": table(OBJECT) },
+        "objects": { "type": "array", "minItems": 1, "items": object },
         "effects": { "type": "array", "items": effect },
     })
 }
@@ -138,13 +167,13 @@ fn table(keys: &[Key]) -> Json {
 }
 
 fn effect(info: &EffectInfo) -> Json {
-    let mut properties: Json = info.params.iter().map(|info| (info.name, param(info))).collect();
+    let mut properties: Json = info.params.iter().map(|entry| (entry.name, param(info, entry))).collect();
     properties["type"] = json!({ "description": info.doc });
     properties["enabled"] = named("flag");
     json!({ "if": { "type": "object", "properties": { "type": { "const": info.name } }, "required": ["type"] }, "then": closed(properties) })
 }
 
-fn param(param: &ParamInfo) -> Json {
+fn param(effect: &EffectInfo, param: &ParamInfo) -> Json {
     let without_nulls = |json: Json| -> Json {
         json.as_object()
             .into_iter()
@@ -154,22 +183,32 @@ fn param(param: &ParamInfo) -> Json {
             .collect::<Map<_, _>>()
             .into()
     };
-    let number = |kind| {
-        without_nulls(
-            json!({ "type": kind, "minimum": number_json(*param.range.start()), "maximum": number_json(*param.range.end()) }),
-        )
+    let (least, most) = param.range.clone().into_inner();
+    let number = |kind, least, most| {
+        without_nulls(json!({ "type": kind, "minimum": number_json(least), "maximum": number_json(most) }))
     };
     let value = match param.kind {
-        ParamKind::Number => keyed(number("number")),
-        ParamKind::Whole => number("integer"),
+        ParamKind::Number => number("number", least, most),
+        ParamKind::Whole => number("integer", least.max(0.0), most.min(u16::MAX.into())),
         ParamKind::Choice(words) => json!({ "enum": words }),
-        ParamKind::Map | ParamKind::Mover => named("text"),
-        ParamKind::Flag | ParamKind::Movers => named(&param.kind.to_string()),
-        ParamKind::Direction => named("~vector"),
-        ParamKind::Pair | ParamKind::Vector | ParamKind::Vectors | ParamKind::Color | ParamKind::Ramp => {
-            keyed(named(&param.kind.to_string()))
-        }
+        ParamKind::Mover => named("text"),
+        kind => named(&kind.to_string()),
     };
+    let blends = matches!(
+        param.kind,
+        ParamKind::Number
+            | ParamKind::Direction
+            | ParamKind::Pair
+            | ParamKind::Vector
+            | ParamKind::Vectors
+            | ParamKind::Color
+            | ParamKind::Ramp
+    );
+    let mut value = keyed(value);
+    if !blends || !can_be_keyed(effect, param) {
+        // One key is a constant, which any parameter may be.
+        value["anyOf"][1]["properties"]["keys"]["maxItems"] = json!(1);
+    }
     without_nulls(
         json!({ "description": format!("{} ({})", param.doc, param.takes()), "default": default_json(param), "allOf": [value] }),
     )
@@ -193,6 +232,6 @@ pub fn default_json(param: &ParamInfo) -> Json {
         Value::Ramp(Ramp::Stops(stops)) => {
             stops.iter().map(|(place, color)| json!([number_json(*place), color.to_hex_text()])).collect()
         }
-        Value::Movers(_) | Value::Vectors(_) => json!([]),
+        Value::Movers(_) | Value::Vectors(_) | Value::Names(_) => json!([]),
     }
 }

@@ -28,7 +28,7 @@ impl Simulation {
     pub fn at(&mut self, scene: &Scene, time: f64) -> Vec<Contents> {
         let bottles: Vec<(usize, &Vessel)> =
             scene.objects.iter().enumerate().filter_map(|(i, object)| Some((i, object.vessel.as_deref()?))).collect();
-        let last_key = scene.key_times().fold(0.0, f64::max);
+        let last_key = scene.last_key;
         let wanted = (time.clamp(0.0, last_key + LONGEST_AFTERMATH) * RATE) as u64;
         if self.contents.is_empty() || wanted < self.steps {
             *self = Simulation { steps: 0, contents: vec![Contents::default(); scene.objects.len()] };

@@ -1,13 +1,15 @@
 //! How finely each object of a scene is subdivided.
 
 use glam::Vec3;
-use undula::mesh::{MAX_TRIANGLES, Subdivision};
+use undula::mesh::{MAX_TRIANGLES, Subdivision, has_seams};
 
 use super::{MaxEdge, Scene};
 use crate::Error;
 
 /// The most triangles that automatic subdivision adds to an object.
 const AUTO_TRIANGLES: usize = 250_000;
+/// The longest edge that shows an effect fading out toward a seam, as a share of the object's size.
+const SEAM_EDGE: f32 = 1.0 / 32.0;
 
 struct Plan {
     object: usize,
@@ -46,6 +48,9 @@ impl Scene {
             scale = scale.max(object.placing(time).0.abs());
             finest = finest.into_iter().chain(instance.relative_max_edge()).reduce(f32::min);
         })?;
+        if object.max_edge == MaxEdge::Auto && self.moves_along_seams(index)? {
+            finest = Some(finest.map_or(SEAM_EDGE, |finest| finest.min(SEAM_EDGE)));
+        }
         let size = (object.bounds.extent() * scale).max_element();
         let (max_edge, budget) = match (object.max_edge, finest) {
             (MaxEdge::Length(length), _) => (length, None),
@@ -53,5 +58,18 @@ impl Scene {
             _ => return Ok(None),
         };
         Ok(Some(Plan { object: index, max_edge, scale, budget }))
+    }
+
+    /// Whether an effect moves parts that touch others which it leaves. A coarse part may have no vertex off that seam.
+    fn moves_along_seams(&self, index: usize) -> Result<bool, undula::Error> {
+        let object = &self.objects[index];
+        let instance = self.instance(index, 0.0)?;
+        if !instance.program().deforms() || !instance.program().selects_parts() {
+            return Ok(false);
+        }
+        let parts = object.model.parts_at_rest();
+        Ok(object.effects.iter().any(|effect| {
+            effect.info().kind == undula::Kind::Deform && has_seams(&parts, &object.taken_by(&effect.selection()))
+        }))
     }
 }

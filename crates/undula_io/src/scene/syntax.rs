@@ -12,7 +12,9 @@ use undula::param::Rgba;
 
 use super::track::{Blend, Track};
 use crate::Error;
-use crate::model::Picture;
+
+const BACKSLASH: &str =
+    r#"a backslash between double quotes starts an escape; write a path as "Models/Rock.obj" or 'Models\Rock.obj'"#;
 
 /// Text to read, and where it came from.
 pub(super) struct Source<'a> {
@@ -45,7 +47,10 @@ impl<'a> Source<'a> {
     }
 
     fn syntax_error(&self, error: &toml::de::Error) -> Error {
-        self.error(error.span().map_or(0, |span| span.start), error.message())
+        let offset = error.span().map_or(0, |span| span.start);
+        let line_start = self.text.as_bytes()[..offset.min(self.text.len())].rsplit(|&byte| byte == b'\n').next();
+        let follows_backslash = line_start.is_some_and(|start| start.contains(&b'\\') && start.contains(&b'"'));
+        self.error(offset, if follows_backslash { BACKSLASH } else { error.message() })
     }
 
     fn error(&self, offset: usize, cause: impl Display) -> Error {
@@ -156,7 +161,16 @@ impl<'a> Item<'a> {
     /// One of `words`.
     pub(super) fn choice<'w>(self, words: impl IntoIterator<Item = &'w str> + Clone) -> Result<&'w str, Error> {
         let typed = self.text()?;
-        words.clone().into_iter().find(|word| *word == typed).ok_or_else(|| self.error(unknown(self.key, typed, words)))
+        words
+            .clone()
+            .into_iter()
+            .find(|word| self.spells(word, typed))
+            .ok_or_else(|| self.error(unknown(self.key, typed, words)))
+    }
+
+    /// Whether `typed` is `word`. On a command line, letter case does not count.
+    fn spells(self, word: &str, typed: &str) -> bool {
+        word == typed || (!self.source.is_file() && word.eq_ignore_ascii_case(typed))
     }
 
     pub(super) fn as_flag(self) -> Option<bool> {
@@ -209,17 +223,29 @@ impl<'a> Item<'a> {
             .ok_or_else(|| self.must_be(format!("one number or a list of {N}")))
     }
 
-    /// sRGB, as hexadecimal digits or as numbers, with or without alpha.
+    /// sRGB, as hexadecimal digits or as numbers, with or without alpha; or one of CSS's names.
     pub(super) fn color(self) -> Result<Rgba, Error> {
         let listed = self.as_numbers().or(self.as_numbers().map(|[r, g, b]| [r, g, b, 1.0]));
         let listed =
             listed.filter(|numbers| numbers.iter().all(|number| (0.0..=1.0).contains(number))).map(Rgba::from_srgb);
-        let color = listed.or(self.as_text().and_then(Rgba::from_hex_text));
-        color.ok_or_else(|| self.must_be("a colour, such as \"#b5452f\", \"#b5452f80\" or three numbers from 0 to 1"))
+        let named = |typed| {
+            let (_, &[r, g, b]) =
+                csscolorparser::NAMED_COLORS.entries().find(|(name, _)| self.spells(name.as_str(), typed))?;
+            Some(Rgba::from_srgb_bytes([r, g, b, u8::MAX]))
+        };
+        let color =
+            listed.or_else(|| self.as_text().and_then(|text| Rgba::from_hex_text(text).or_else(|| named(text))));
+        color.ok_or_else(|| {
+            self.must_be("a colour, such as \"#b5452f\", \"#b5452f80\", \"red\" or three numbers from 0 to 1")
+        })
     }
 
     /// The file that it names, which is noted as an input.
     pub(super) fn file(self) -> Result<PathBuf, Error> {
+        // As in "Models\tree.obj", whose `\t` is a tab.
+        if self.text()?.contains(char::is_control) {
+            return Err(self.error(BACKSLASH));
+        }
         let path = crate::input::beside(self.source.path, self.text()?);
         self.source.files.borrow_mut().push(path.clone());
         Ok(path)
@@ -240,16 +266,9 @@ impl<'a> Item<'a> {
         self.text()?.strip_prefix("builtin:").map(known).transpose()
     }
 
-    pub(super) fn picture(self) -> Result<Picture, Error> {
-        match self.builtin(crate::builtin::picture_names())?.and_then(crate::builtin::picture) {
-            Some(picture) => Ok(picture),
-            None => self.source.library.picture(self.file()?).map_err(|error| self.error(error)),
-        }
-    }
-
     /// A plain value, or `{ keys = [[time, value], ...] }`.
     pub(super) fn track<T: Blend>(self, read: impl Fn(Self) -> Result<T, Error>) -> Result<Track<T>, Error> {
-        if !self.value.get_ref().is_table() {
+        if !self.value.get_ref().is_table() || self.is_picture_table() {
             return read(self).map(Track::constant);
         }
         let table = self.table(&["keys", "ease"])?;

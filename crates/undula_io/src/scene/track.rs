@@ -1,6 +1,6 @@
 //! Values that change with time.
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use undula::param::{Ramp, Rgba, Value};
 
 /// A value, or keys that it runs through. It is held before the first key and after the last.
@@ -47,27 +47,14 @@ impl<T: Blend> Track<T> {
     }
 }
 
-impl Track<Value> {
-    /// The mean of a number or a vector from time 0 to `time`. A speed's mean times the time is the phase that it has added up.
-    pub(crate) fn mean_until(&self, time: f64) -> Value {
-        if self.keys.len() == 1 || time == 0.0 {
-            return self.at(time);
-        }
-        let number = |time| match self.at(time) {
-            Value::Number(number) => DVec3::splat(number.into()),
-            Value::Vector(vector) => vector.into(),
-            _ => DVec3::ZERO,
-        };
-        let (start, end) = (time.min(0.0), time.max(0.0));
-        let cuts: Vec<f64> =
-            [start].into_iter().chain(self.times().filter(|&key| start < key && key < end)).chain([end]).collect();
-        // Between keys the number is at most a cubic, for which the two-point Gauss rule is exact.
-        let area = |span: &[f64]| {
-            let (middle, half) = (span[0].midpoint(span[1]), (span[1] - span[0]) / 2.0);
-            half * (number(middle - half / 3f64.sqrt()) + number(middle + half / 3f64.sqrt()))
-        };
-        let mean = (cuts.windows(2).map(area).sum::<DVec3>() / (end - start)).as_vec3();
-        if matches!(self.keys[0].1, Value::Vector(_)) { Value::Vector(mean) } else { Value::Number(mean.x) }
+impl<T: Blend + PartialEq> Track<T> {
+    /// Whether its value changes after `from` and up to `to`.
+    pub(crate) fn changes_within(&self, from: f64, to: f64) -> bool {
+        self.keys.windows(2).any(|pair| {
+            let is_jump = pair[0].0 == pair[1].0;
+            let has_begun = if is_jump { pair[0].0 <= to } else { pair[0].0 < to };
+            from < to && pair[1].0 > from && has_begun && pair[0].1 != pair[1].1
+        })
     }
 }
 

@@ -44,6 +44,7 @@ pub fn written(kind: ParamKind, value: &Value) -> Option<toml_edit::Value> {
             })
             .collect(),
         Value::Movers(movers) if movers.is_empty() => Array::new().into(),
+        Value::Names(names) => names.iter().collect(),
         Value::Unset | Value::Map(_) | Value::Ramp(Ramp::Map(_)) | Value::Movers(_) => return None,
     })
 }

@@ -2,17 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use glam::{Affine3A, Vec3};
-use toml_edit::{ArrayOfTables, DocumentMut, Table, Value, value};
+use glam::{Affine2, Affine3A, Vec3};
+use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Table, Value, value};
 use undula::liquid::{Liquid, Vessel};
-use undula::param::Rgba;
-use undula::{Bounds, EffectInfo};
+use undula::param::{Rgba, Wrap};
+use undula::{Bounds, EffectInfo, Kind};
 
+use super::import_settings::ImportSettings;
 use super::material::{Material, Property};
 use super::recipes::Recipe;
 use super::{Imported, Project};
 use crate::model::{Model, Picture, tiling_with_v_up};
 use crate::read::Notes;
+use crate::scene::WRAPS;
 use crate::scene::values::{decimal, list, reference};
 use crate::{Error, Scene, builtin};
 
@@ -31,7 +33,43 @@ pub(super) struct Converter<'a> {
     pub(super) object: Table,
     effect: Table,
     floor: Option<Table>,
+    /// That of the main texture.
+    tiling: Affine2,
     pub(super) notes: Vec<String>,
+}
+
+/// A texture property whose picture has been found.
+struct FoundTexture {
+    /// As the scene file names it.
+    file: String,
+    tiling: Affine2,
+    settings: ImportSettings,
+}
+
+impl FoundTexture {
+    fn is_placed(&self) -> bool {
+        self.tiling != Affine2::IDENTITY || self.settings.wrap != [Wrap::Repeat; 2]
+    }
+
+    /// Its path, or a table if there is more to say.
+    fn written(&self, is_decoded: bool) -> Value {
+        if !self.is_placed() && !is_decoded {
+            return self.file.as_str().into();
+        }
+        let mut table = InlineTable::from_iter([("file", self.file.as_str())]);
+        if self.tiling != Affine2::IDENTITY {
+            table.insert("uv_scale", list([self.tiling.x_axis.x, self.tiling.y_axis.y]).into());
+            table.insert("uv_offset", list(self.tiling.translation.to_array()).into());
+        }
+        if self.settings.wrap != [Wrap::Repeat; 2] {
+            let words = self.settings.wrap.iter().filter_map(|wrap| WRAPS.into_iter().find(|known| known.1 == *wrap));
+            table.insert("wrap", words.map(|known| known.0).collect());
+        }
+        if is_decoded {
+            table.insert("srgb", true.into());
+        }
+        table.into()
+    }
 }
 
 fn effects(effect: Table) -> toml_edit::Item {
@@ -62,11 +100,11 @@ impl<'a> Converter<'a> {
             model,
             inputs: Vec::new(),
             floor: None,
+            tiling: Affine2::IDENTITY,
             notes: Vec::new(),
         };
         if let Some(path) = model_path {
             converter.object["model"] = converter.reference(path).into();
-            converter.object["max_edge"] = "auto".into();
         } else {
             converter.object["shape"] = recipe.shape.into();
             converter.notes.push(format!("no --model was given, so it is shown on the built-in {}", recipe.shape));
@@ -172,9 +210,11 @@ impl<'a> Converter<'a> {
         self.take_color(name, has_alpha).into_iter().for_each(|color| self.set(key, color));
     }
 
-    /// The path to a property's picture, if it has one that can be found, read and laid on the model.
-    pub(super) fn texture(&mut self, name: &str) -> Option<String> {
-        let Property::Texture { guid, .. } = self.material.properties.get(name)?.clone() else { return None };
+    /// A property's picture, if it has one that can be found, read and laid on the model.
+    fn texture(&mut self, name: &str) -> Option<FoundTexture> {
+        let Property::Texture { guid, scale, offset } = self.material.properties.get(name)?.clone() else {
+            return None;
+        };
         self.material.properties.remove(name);
         let guid = guid?;
         let needs_uvs = !name.contains("Ramp") && !["mirror", "liquid"].contains(&self.info.name);
@@ -183,33 +223,88 @@ impl<'a> Converter<'a> {
             Some(_) if needs_uvs && self.model.parts.iter().any(|part| part.mesh.uvs.is_empty()) => {
                 Err("the model has no UVs".to_owned())
             }
-            Some(path) => Picture::open(path).map(|_| self.reference(path)).map_err(|error| error.to_string()),
+            Some(path) => Picture::open(path).map(|_| path).map_err(|error| error.to_string()),
         };
-        found.map_err(|cause| self.notes.push(format!("{name} was not carried over: {cause}"))).ok()
+        let path = found.map_err(|cause| self.notes.push(format!("{name} was not carried over: {cause}"))).ok()?;
+        let settings = ImportSettings::of(path);
+        if settings.mirrors_once {
+            self.notes.push(format!("{name} is mirrored once in Unity, and again and again here"));
+        }
+        Some(FoundTexture { file: self.reference(path), tiling: tiling_with_v_up(scale, offset), settings })
     }
 
-    pub(super) fn map(&mut self, key: &str, name: &str) {
-        self.texture(name).into_iter().for_each(|path| self.set(key, path));
+    /// Sets a parameter to a picture of numbers, which Unity may decode from sRGB before its shader sees them.
+    pub(super) fn data_map(&mut self, key: &str, name: &str) {
+        let Some(mut texture) = self.texture(name) else { return };
+        if self.info.kind == Kind::Material {
+            self.drop_placing(name, &mut texture);
+        }
+        if texture.settings.is_srgb && self.project.is_linear.is_none() {
+            self.notes.push(format!(
+                "{name} is read as in a Gamma project, since there are no project settings; for a Linear one, add `srgb = true` to `{key}`"
+            ));
+        }
+        let is_decoded = texture.settings.is_srgb && self.project.is_linear == Some(true);
+        self.set(key, texture.written(is_decoded));
+    }
+
+    /// Sets a parameter to a picture of colours, which the effect lays in its own way.
+    pub(super) fn color_map(&mut self, key: &str, name: &str) {
+        let Some(mut texture) = self.texture(name) else { return };
+        self.check_is_srgb(name, &texture);
+        // A ramp is read from end to end.
+        if !name.contains("Ramp") {
+            self.drop_placing(name, &mut texture);
+        }
+        self.set(key, texture.file);
+    }
+
+    fn drop_placing(&mut self, name: &str, texture: &mut FoundTexture) {
+        if texture.is_placed() {
+            self.notes.push(format!("the tiling and wrap mode of {name} were not carried over"));
+        }
+        texture.tiling = Affine2::IDENTITY;
+        texture.settings.wrap = Default::default();
+    }
+
+    fn check_is_srgb(&mut self, name: &str, texture: &FoundTexture) {
+        if !texture.settings.is_srgb && self.project.is_linear == Some(true) {
+            self.notes.push(format!("{name} has sRGB off, but its colours are read as sRGB here, and so look darker"));
+        }
     }
 
     /// Gives the object its texture, colour and finish.
     pub(super) fn surface(&mut self, color: &str) {
         if let Some(&Property::Texture { scale, offset, .. }) = self.material.properties.get("_MainTex") {
-            let tiling = tiling_with_v_up(scale, offset);
-            if tiling != glam::Affine2::IDENTITY {
+            self.tiling = tiling_with_v_up(scale, offset);
+            if self.tiling != Affine2::IDENTITY {
                 self.object["uv_scale"] = list(scale.to_array()).into();
-                self.object["uv_offset"] = list(tiling.translation.to_array()).into();
+                self.object["uv_offset"] = list(self.tiling.translation.to_array()).into();
             }
         }
-        let shares = [
-            ("metallic", self.take_number("_Metallic")),
-            ("roughness", self.take_number("_Glossiness").map(|gloss| 1.0 - gloss)),
-        ];
-        let shares = shares.map(|(key, share)| (key, share.map(|share| decimal(share.clamp(0.0, 1.0)).into())));
-        let texts = [("texture", self.texture("_MainTex")), ("color", self.take_color(color, false))];
-        for (key, found) in texts.map(|(key, text)| (key, text.map(Value::from))).into_iter().chain(shares) {
-            found.into_iter().for_each(|found| self.object[key] = value(found));
+        if let Some(texture) = self.texture("_MainTex") {
+            self.check_is_srgb("_MainTex", &texture);
+            self.object["texture"] = value(FoundTexture { tiling: Affine2::IDENTITY, ..texture }.written(false));
         }
+        if let Some(color) = self.take_color(color, false) {
+            self.object["color"] = value(color);
+        }
+        let metallic = self.take_number("_Metallic");
+        let roughness = self.take_number("_Glossiness").map(|gloss| 1.0 - gloss);
+        for (key, share) in [("metallic", metallic), ("roughness", roughness)] {
+            if let Some(share) = share {
+                self.object[key] = value(decimal(share.clamp(0.0, 1.0)));
+            }
+        }
+    }
+
+    /// Gives the object a normal map. Call it after [`surface`](Self::surface).
+    pub(super) fn normal_map(&mut self, name: &str) {
+        let Some(mut texture) = self.texture(name) else { return };
+        // The object's tiling applies to all its textures, and in Unity only to the main one.
+        let own = self.tiling.inverse() * texture.tiling;
+        texture.tiling = if texture.tiling == self.tiling || !own.is_finite() { Affine2::IDENTITY } else { own };
+        self.object["normal_map"] = value(texture.written(false));
     }
 
     /// A file as the scene file names it.

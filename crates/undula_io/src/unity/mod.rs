@@ -1,6 +1,7 @@
 //! Turns a Unity material into a scene file.
 
 mod convert;
+mod import_settings;
 mod material;
 mod project;
 mod recipes;

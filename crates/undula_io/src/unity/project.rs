@@ -7,10 +7,14 @@ use std::sync::OnceLock;
 
 use walkdir::WalkDir;
 
+use super::import_settings::setting;
+
 /// The folders whose `.meta` files are read, when one is first needed.
 pub(super) struct Project {
     folders: Vec<PathBuf>,
     depth: usize,
+    /// Whether its colour space is linear, as opposed to gamma; `None` if it has no settings to say.
+    pub(super) is_linear: Option<bool>,
     assets: OnceLock<HashMap<String, PathBuf>>,
 }
 
@@ -25,7 +29,10 @@ impl Project {
             Some(root) => (["Assets", "Packages"].map(|name| root.join(name)).into(), usize::MAX),
             None => (file.parent().into_iter().map(Path::to_owned).collect(), 2),
         };
-        Project { folders, depth, assets: OnceLock::new() }
+        let settings =
+            root.and_then(|root| crate::input::text(&root.join("ProjectSettings/ProjectSettings.asset")).ok());
+        let is_linear = settings.and_then(|text| setting(&text, "m_ActiveColorSpace")).map(|space| space == 1);
+        Project { folders, depth, is_linear, assets: OnceLock::new() }
     }
 
     pub(super) fn find(&self, guid: &str) -> Option<&Path> {

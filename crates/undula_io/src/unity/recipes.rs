@@ -98,7 +98,7 @@ fn manual_wave(to: &mut Converter) {
 fn extrude(to: &mut Converter) {
     to.surface("_Color");
     to.numbers([("amount", "_Amount")]);
-    to.map("map", "_ExtrusionTex");
+    to.data_map("map", "_ExtrusionTex");
 }
 
 fn snow(to: &mut Converter) {
@@ -108,17 +108,15 @@ fn snow(to: &mut Converter) {
     to.number("depth", "_SnowDepth", |depth| (depth * threshold).max(0.0));
     to.vector("direction", "_SnowDirection", FLIP_X);
     to.color("color", "_SnowColor", false);
-    if let Some(path) = to.texture("_Bump") {
-        to.object["normal_map"] = path.into();
-    }
+    to.normal_map("_Bump");
 }
 
 fn explosion(to: &mut Converter) {
     to.surface("_Color");
     to.numbers([("amount", "_Amount"), ("ramp_offset", "_RampOffset"), ("clip_range", "_ClipRange")]);
     to.number("speed", "_Period", |period| 3.0 * period);
-    to.map("noise_map", "_NoiseTex");
-    to.map("ramp", "_RampTex");
+    to.data_map("noise_map", "_NoiseTex");
+    to.color_map("ramp", "_RampTex");
 }
 
 fn rug(to: &mut Converter) {
@@ -135,7 +133,7 @@ fn rug(to: &mut Converter) {
 
 fn liquid(to: &mut Converter) {
     to.color("color", "_Tint", false);
-    to.map("texture", "_MainTex");
+    to.color_map("texture", "_MainTex");
     to.color("top_color", "_TopColor", false);
     to.color("foam_color", "_FoamColor", false);
     to.color("rim_color", "_RimColor", false);
@@ -151,9 +149,9 @@ fn liquid(to: &mut Converter) {
 
 fn glass(to: &mut Converter) {
     to.color("color", "_Color", true);
-    to.map("texture", "_MainTex");
-    to.map("ramp", "_Ramp");
-    to.map("specular_ramp", "_RampS");
+    to.color_map("texture", "_MainTex");
+    to.color_map("ramp", "_Ramp");
+    to.color_map("specular_ramp", "_RampS");
     to.color("bottom_color", "_BottomColor", false);
     to.color("top_color", "_TColor", false);
     to.color("specular_color", "_SColor", true);
@@ -172,7 +170,7 @@ fn mirror(to: &mut Converter) {
     to.surface("_Color");
     to.numbers([("range", "_MirrorRange"), ("alpha", "_MirrorAlpha"), ("fade_alpha", "_MirrorFadeAlpha")]);
     to.numbers([("noise_offset", "_NoiseBrightOffset"), ("noise_falloff", "_NoiseFalloff")]);
-    to.map("noise_map", "_NoiseTex");
+    to.data_map("noise_map", "_NoiseTex");
     let size = to.size();
     for (key, names, factor) in [
         ("noise_scale", ["_NoiseScaleX", "_NoiseScaleY"], size),

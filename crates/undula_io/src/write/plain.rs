@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use undula::mesh::Mesh;
 use undula::param::Rgba;
 
+use crate::BakedPart;
 use crate::model::Material;
-use crate::model::baked::BakedPart;
 
 /// These formats count V up from the bottom of the picture.
 fn flipped(uv: Vec2) -> [f32; 2] {

@@ -1,5 +1,6 @@
 //! The control for each kind of parameter. Nothing here knows any effect.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use bevy::math::Vec3;
@@ -35,6 +36,7 @@ pub(super) fn show(ui: &mut Ui, row: &Row, session: &mut Session, files: &mut Fi
         }
         (ParamKind::Map | ParamKind::Ramp, _) => return picture(ui, row, session, files),
         (ParamKind::Mover | ParamKind::Movers, _) => return movers(ui, row, session),
+        (_, Value::Names(names)) => return part_names(ui, row, names, session),
         (ParamKind::Vectors, _) => return text(ui, row, session),
         (kind, unset) => {
             let start = match kind {
@@ -147,17 +149,38 @@ fn combo<R>(ui: &mut Ui, shown: &str, entries: impl FnOnce(&mut Ui) -> Option<R>
 
 fn picture(ui: &mut Ui, row: &Row, session: &mut Session, files: &mut Files) {
     let (place, key) = (row.place, row.param.name);
-    let shown =
-        session.document.tables().get(place, key).and_then(|item| item.as_str()).unwrap_or("Automatic").to_owned();
+    let shown = session.document.tables().file(place, key).unwrap_or("Automatic").to_owned();
     let picked = combo(ui, &shown, |ui| {
         if ui.button("From a file…").clicked() {
             files.choose(Purpose::Picture(place, key), session);
         }
         builtin::picture_names().filter(|name| ui.selectable_label(false, theme::titled(name)).clicked()).last()
     });
-    picked
-        .into_iter()
-        .for_each(|name| _ = session.edit(|tables| tables.set(place, key, Some(format!("builtin:{name}").into()))));
+    if let Some(name) = picked {
+        session.edit(|tables| tables.set_file(place, key, format!("builtin:{name}")));
+    }
+}
+
+/// A click on one of the model's names adds it to the list, or takes it out.
+fn part_names(ui: &mut Ui, row: &Row, chosen: &mut Vec<String>, session: &mut Session) {
+    let model = &session.selected().model;
+    let empty = if row.param.name == "parts" { "All" } else { "None" };
+    let picked = combo(ui, &if chosen.is_empty() { empty.to_owned() } else { chosen.join(", ") }, |ui| {
+        let mut names: BTreeSet<String> = model.parts.iter().flat_map(|part| model.names_of(part)).collect();
+        names.extend(chosen.iter().cloned());
+        if names.is_empty() {
+            ui.colored_label(theme::FAINT, "This model's parts have no names.");
+        }
+        names.into_iter().filter(|name| ui.selectable_label(chosen.contains(name), name).clicked()).last()
+    });
+    let Some(name) = picked else { return };
+    if chosen.contains(&name) {
+        chosen.retain(|other| *other != name);
+    } else {
+        chosen.push(name);
+    }
+    let value = (!chosen.is_empty()).then(|| chosen.iter().collect());
+    session.edit(|tables| tables.set(row.place, row.param.name, value));
 }
 
 fn movers(ui: &mut Ui, row: &Row, session: &mut Session) {

@@ -54,8 +54,10 @@ impl Row {
     fn key_button(&self, ui: &mut Ui, session: &mut Session) {
         let (&Row { place, param, .. }, time) = (self, session.time);
         let (rect, response) = ui.allocate_exact_size([BUTTON_WIDTH, 20.0].into(), Sense::click());
-        let blends =
-            !matches!(param.kind, ParamKind::Whole | ParamKind::Flag | ParamKind::Choice(_) | ParamKind::Movers);
+        let blends = !matches!(
+            param.kind,
+            ParamKind::Whole | ParamKind::Flag | ParamKind::Choice(_) | ParamKind::Movers | ParamKind::Names
+        );
         let Some(value) = written(param.kind, &self.value).filter(|_| blends) else { return };
         let tables = session.document.tables();
         let times = tables.key_times(place, param.name);

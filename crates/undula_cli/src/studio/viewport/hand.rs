@@ -5,7 +5,6 @@ use bevy_egui::egui::{CursorIcon, PointerButton, Pos2, Response};
 use bevy_undula::Surfaces;
 use undula::param::{ParamKind, Value};
 use undula_io::document::Place;
-use undula_io::scene::Pace;
 
 use super::lens::Lens;
 use crate::stage::Eye;
@@ -65,7 +64,7 @@ fn cast(In((roots, ray)): In<(Vec<Entity>, Ray3d)>, surfaces: Surfaces) -> Vec<(
 /// Whether an effect follows the object.
 fn is_mover(session: &Session, index: usize) -> bool {
     let scene = session.scene();
-    let effects = scene.objects.iter().flat_map(|object| &object.effects).map(|effect| effect.at(0.0, Pace::Running));
+    let effects = scene.objects.iter().flat_map(|object| &object.effects).map(|effect| effect.at(0.0));
     let (mut stack, mut is_followed) = (undula::Stack { effects: effects.collect() }, false);
     stack.for_each_mover(|mover| is_followed |= mover.follows == Some(index as u64));
     is_followed && scene.objects[index].mirror(0.0).is_none()

@@ -13,8 +13,10 @@ use undula::query::Probe;
 
 use super::{Files, png_of};
 use crate::error::Fault;
+use crate::model::Node;
+use crate::output::signed;
 use crate::scene::Object;
-use crate::write::glb::Document;
+use crate::write::glb::{Attachment, Document};
 use crate::{BakedPart, Scene};
 
 /// Where the page loads three.js from, unless it is told another place.
@@ -48,9 +50,9 @@ pub(super) fn files(scene: &Scene, index: usize, time: f64, code: &Export, three
         page = include_str!("page.js").replace("'./undula.js'", "'undula'"),
     );
     Ok(vec![
-        (folder.join("undula.js"), module.into_bytes()),
+        (folder.join("undula.js"), signed(module, "js").into_bytes()),
         (folder.join("model.glb"), model),
-        (folder.join("index.html"), page.into_bytes()),
+        (folder.join("index.html"), signed(page, "html").into_bytes()),
     ])
 }
 
@@ -70,31 +72,50 @@ fn model(object: &Object, time: f64, code: &Export) -> Result<Vec<u8>, Fault> {
         let mut instance = undula::Instance::new(undula::Program::compile(&none, mount).into());
         instance
             .update(&none, &undula::Placement { object_from_mesh: pose.transforms[part.node], ..Default::default() })?;
-        let body = undula::query::Body::of_shared(vec![(part.mesh.clone(), Affine3A::IDENTITY)], &instance)?.remove(0);
+        let body =
+            undula::query::Body::of_shared(vec![(part.mesh.clone(), Affine3A::IDENTITY)], &[Vec::new()], &instance)?
+                .remove(0);
         Probe::new(instance, body.into())
             .posed(&pose.nodes[part.node].weights, &object.model.joints(part, &pose))
             .mesh()
     };
     let meshes = object.model.parts.iter().map(at_rest).collect::<Result<Vec<Mesh>, _>>()?;
     let parts: Vec<Part> = meshes.iter().map(|mesh| Part { mesh, object_from_mesh: Affine3A::IDENTITY }).collect();
-    let surfaces = if code.planes() > 0 {
-        Surface::of_parts(&parts, &code.fields)?
-    } else {
-        vec![Surface::default(); parts.len()]
-    };
+    let program = code.instance.program();
+    let names = object.model.names_for(program);
+    let fields = code.instance.fields_for(&names)?;
+    let surfaces =
+        if code.planes() > 0 { Surface::of_parts(&parts, &fields)? } else { vec![Surface::default(); parts.len()] };
 
-    let (mut document, mut children) = (Document::default(), Vec::new());
-    for ((mut mesh, surface), source) in meshes.into_iter().zip(surfaces).zip(&object.model.parts) {
-        Field::untint(&code.fields, &mut mesh.colors);
-        let part = BakedPart::plain(&object.name, mesh, object.material(source, time));
+    let (scale, rotation, translation) = object.placing(time);
+    let mut nodes =
+        vec![Node { name: Some(object.name.as_str().into()), scale, rotation, translation, ..Node::default() }];
+    let mut document = Document::new(&std::env::temp_dir());
+    let mut attachments = Vec::new();
+    for (((mut mesh, surface), source), names) in meshes.into_iter().zip(surfaces).zip(&object.model.parts).zip(&names)
+    {
+        program.check_part(names, !mesh.uvs.is_empty(), !mesh.colors.is_empty())?;
+        if program.masks_by_colors(names) {
+            Field::untint(&fields, &mut mesh.colors);
+        }
+        let part = BakedPart {
+            info: source.info.clone(),
+            ..BakedPart::plain(&object.name, mesh, object.material(source, time))
+        };
         let mut primitive = document.primitive(&part, &part.mesh)?;
         for (i, plane) in surface.planes().iter().enumerate() {
-            primitive["attributes"][format!("_SURFACE{i}")] = json!(document.attribute(bytemuck::cast_slice(plane), 4));
+            primitive["attributes"][format!("_SURFACE{i}")] =
+                json!(document.attribute(bytemuck::cast_slice(plane), 4)?);
         }
-        children.push(document.placed(&format!("part {}", children.len()), primitive));
+        let mesh = document.mesh(&part, vec![primitive], None);
+        attachments.push(Attachment { node: nodes.len(), mesh, skin: None, weights: Vec::new() });
+        nodes.push(Node { name: object.model.nodes[source.node].name.clone(), parent: Some(0), ..Node::default() });
     }
-    let (scale, rotation, translation) = object.placing(time);
-    let root = json!({ "name": object.name, "children": children, "scale": scale.to_array(), "rotation": rotation.to_array(), "translation": translation.to_array() });
-    let (root, mut bytes) = (document.push("nodes", root), Vec::new());
-    document.finish(vec![root], &mut bytes).map(|()| bytes)
+    if let Some(copyright) = &object.model.copyright {
+        document.credit(copyright);
+    }
+    let roots = document.tree(&nodes, &attachments).roots;
+    let mut bytes = Vec::new();
+    document.finish(roots, &mut bytes)?;
+    Ok(bytes)
 }

@@ -10,16 +10,13 @@ use ::gltf::json::{Index, Root, buffer::View, root::Get};
 use base64::Engine;
 use serde_json::{Value, json};
 
-use super::{meshopt, primitive};
+use super::{meshopt, unread};
 use crate::error::Fault;
 use crate::input::{self, Opened};
 use crate::read::Notes;
 
-/// The starts of the names of extensions that are understood, or that change nothing about the shape.
-const HARMLESS: [&str; 10] = [
-    primitive::DRACO,
-    super::nodes::INSTANCING,
-    "KHR_mesh_quantization",
+/// The starts of the names of extensions that change nothing about the shape.
+const HARMLESS: [&str; 7] = [
     "KHR_texture_",
     "EXT_texture_",
     "MSFT_texture_",
@@ -32,8 +29,11 @@ const HARMLESS: [&str; 10] = [
 pub(super) struct Document<'a> {
     pub(super) path: &'a Path,
     pub(super) root: Root,
-    /// What is read as plain JSON, because the `gltf` crate's fields for extensions come and go with its features.
-    pub(super) materials: Vec<Value>,
+    /// The parts of the document that are kept as plain JSON, to be passed on.
+    pub(super) raw: Value,
+    /// For some of the document's lists, each entry's `extras`.
+    extras: HashMap<(&'static str, usize), Value>,
+    pub(super) unread: Vec<String>,
     /// One that is missing is a fault only if it is used: a compressed file names a fallback that it does not need.
     buffers: Vec<Result<Vec<u8>, String>>,
     decompressed: HashMap<usize, Vec<u8>>,
@@ -67,6 +67,21 @@ pub(super) fn file_name(from: &Path, uri: &str) -> String {
     if is_literal { uri.to_owned() } else { percent_encoding::percent_decode_str(uri).decode_utf8_lossy().into_owned() }
 }
 
+/// Counts a large document's nodes without keeping anything, which takes a twentieth of the time of parsing it.
+fn check_node_count(text: &[u8]) -> Result<(), Fault> {
+    const LEAST_BYTES: usize = 4 << 20;
+    #[derive(serde::Deserialize)]
+    struct Counted {
+        nodes: Vec<serde::de::IgnoredAny>,
+    }
+    if text.len() < LEAST_BYTES {
+        return Ok(());
+    }
+    // Parsing it in full names any other fault.
+    let counted = serde_json::from_slice(input::without_mark(text));
+    crate::read::check_parts(counted.map_or(0, |Counted { nodes }| nodes.len()))
+}
+
 /// The JSON, and a GLB's own buffer.
 fn split(mut file: Opened) -> Result<(Value, Option<Vec<u8>>), Fault> {
     let parse = |text: &[u8]| {
@@ -81,7 +96,9 @@ fn split(mut file: Opened) -> Result<(Value, Option<Vec<u8>>), Fault> {
     if !start.starts_with(b"glTF") {
         // The start tells a large file of something else at once.
         parse(start).map(drop).or_else(|error| if error.contains("cut short") { Ok(()) } else { Err(error) })?;
-        return Ok((parse(&file.into_bytes()?)?, None));
+        let text = file.into_bytes()?;
+        check_node_count(&text)?;
+        return Ok((parse(&text)?, None));
     }
     let declared = start.get(8..).and_then(|rest| rest.first_chunk()).map_or(0, |length| u32::from_le_bytes(*length));
     if !(20..=file.length).contains(&declared.into()) {
@@ -94,27 +111,33 @@ fn split(mut file: Opened) -> Result<(Value, Option<Vec<u8>>), Fault> {
     let bytes = file.into_bytes()?;
     let glb = ::gltf::Glb::from_slice(&bytes[..declared as usize])?;
     // Some exporters pad the JSON with zeros.
-    Ok((parse(glb.json.split(|&byte| byte == 0).next().unwrap_or_default())?, glb.bin.map(Into::into)))
+    let text = glb.json.split(|&byte| byte == 0).next().unwrap_or_default();
+    check_node_count(text)?;
+    Ok((parse(text)?, glb.bin.map(Into::into)))
+}
+
+/// The entries of what should be a list.
+pub(super) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn list<'v>(owner: &'v mut Value, key: &str) -> impl Iterator<Item = &'v mut Value> + use<'v> {
     owner.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten().filter(|item| item.is_object())
 }
 
-/// Drops what is not used and fills in what is optional, where the `gltf` crate would refuse the file for either.
-fn simplify(json: &mut Value) {
-    json.as_object_mut()
-        .into_iter()
-        .for_each(|root| root.retain(|key, _| !["cameras", "extensions"].contains(&key.as_str())));
-    list(json, "scenes").filter(|scene| scene["nodes"].is_null()).for_each(|scene| scene["nodes"] = json!([]));
+/// Takes out what the `gltf` crate has no need to see, and fills in what it would refuse the file for lacking.
+fn take_raw(json: &mut Value) -> Value {
+    let mut raw = json!({ "copyright": json["asset"]["copyright"] });
+    for key in unread::PASSED_ON.into_iter().chain(["cameras", "extensions"]) {
+        raw[key] = json.as_object_mut().and_then(|root| root.remove(key)).unwrap_or_default();
+    }
+    for scene in list(json, "scenes").filter(|scene| scene["nodes"].is_null()) {
+        scene["nodes"] = json!([]);
+    }
     for channels in list(json, "animations").filter_map(|animation| animation["channels"].as_array_mut()) {
         channels.retain(|channel| channel["target"]["node"].is_u64());
     }
-    for texture in list(json, "textures").filter(|texture| texture["source"].is_null()) {
-        let extensions = texture["extensions"].as_object().into_iter().flat_map(|extensions| extensions.values());
-        texture["source"] =
-            extensions.filter_map(|extension| extension.get("source")).next().cloned().unwrap_or(json!(u32::MAX));
-    }
+    raw
 }
 
 impl<'a> Document<'a> {
@@ -123,16 +146,25 @@ impl<'a> Document<'a> {
         if json["asset"]["version"].as_str().is_some_and(|version| version.starts_with('1')) {
             return Err("it is glTF 1, and Undula reads glTF 2; export it again".into());
         }
-        simplify(&mut json);
-        let materials = list(&mut json, "materials").map(Value::take).collect();
-        json.as_object_mut().into_iter().for_each(|root| _ = root.remove("materials"));
-        let root: Root = serde_json::from_value(json).map_err(|error| format!("it is not valid glTF: {error}"))?;
-        let is_needed = |name: &&String| !HARMLESS.iter().chain(&meshopt::NAMES).any(|start| name.starts_with(start));
-        if let Some(name) = root.extensions_required.iter().find(is_needed) {
-            return Err(
-                format!("it requires {name}, which Undula cannot read; export it without that extension").into()
-            );
+        let of_materials = unread::material_extensions(&json);
+        for name in items(&json["extensionsRequired"]).iter().filter_map(Value::as_str) {
+            let is_harmless = of_materials.contains(name) || HARMLESS.iter().any(|start| name.starts_with(start));
+            if !is_harmless && !unread::is_decoded(name) {
+                let name = name.escape_debug();
+                return Err(
+                    format!("it requires {name}, which Undula cannot read; export it without that extension").into()
+                );
+            }
         }
+        let mut extras = HashMap::new();
+        for name in ["nodes", "meshes", "animations"] {
+            for (index, entry) in items(&json[name]).iter().enumerate() {
+                extras.extend(entry.get("extras").map(|data| ((name, index), data.clone())));
+            }
+        }
+        let unread = unread::unread(&json);
+        let raw = take_raw(&mut json);
+        let root: Root = serde_json::from_value(json).map_err(|error| format!("it is not valid glTF: {error}"))?;
         let buffer = |(index, buffer): (usize, &::gltf::json::Buffer)| {
             let bytes = match &buffer.uri {
                 Some(uri) => {
@@ -143,8 +175,16 @@ impl<'a> Document<'a> {
             bytes.map_err(|cause| format!("buffer {index}: {cause}"))
         };
         let buffers = root.buffers.iter().enumerate().map(buffer).collect();
-        let mut document =
-            Document { path, root, materials, buffers, decompressed: HashMap::new(), allowance: Cell::new(0) };
+        let mut document = Document {
+            path,
+            root,
+            raw,
+            extras,
+            unread,
+            buffers,
+            decompressed: HashMap::new(),
+            allowance: Cell::new(0),
+        };
         document.decompressed = document.decompress()?;
         let bytes: usize = document.buffers.iter().flatten().chain(document.decompressed.values()).map(Vec::len).sum();
         // Sparse morph targets and shared accessors are far larger in memory than in the file.
@@ -170,6 +210,11 @@ impl<'a> Document<'a> {
             views.insert(index, bytes);
         }
         Ok(views)
+    }
+
+    /// The `extras` of an entry of `nodes`, `meshes` or `animations`.
+    pub(super) fn extras(&self, list: &'static str, index: usize) -> Option<Value> {
+        self.extras.get(&(list, index)).cloned()
     }
 
     pub(super) fn get<T>(&self, index: Index<T>, what: &str) -> Result<&T, Fault>

@@ -1,117 +1,110 @@
-//! Materials and their pictures.
+//! Materials: what can be drawn of each, beside the JSON that it came from.
 
-use ::gltf::json::{Image, Index};
-use glam::{Affine2, Vec2, Vec3};
+use std::sync::Arc;
+
+use glam::Vec3;
 use serde_json::Value;
-use undula::param::Rgba;
+use undula::param::{Rgba, Wrap};
 
-use super::document::{file_name, inline_data};
-use super::{Document, glossy};
-use crate::Error;
-use crate::model::{Alpha, Material, Picture, Texture, Wrap};
-use crate::read::Notes;
+use super::glossy;
+use crate::model::gltf_source::{
+    Contents, GltfFile, GltfMaterial, NEAREST, SPECULAR_GLOSSINESS, image_indices, number, numbers, uv_set,
+    uv_transform, wrap_code,
+};
+use crate::model::{Alpha, Layers, Material, Texture};
 
-/// glTF's number for sampling without a filter.
-const NEAREST: u64 = 9728;
-const TRANSFORM: &str = "KHR_texture_transform";
-
-fn number(value: &Value, default: f32) -> f32 {
-    value.as_f64().map(|number| number as f32).filter(|number| number.is_finite()).unwrap_or(default)
+pub(super) fn material(json: Value, file: &Arc<GltfFile>) -> Material {
+    let as_read = core(&json, file);
+    let contents =
+        Contents { layers: layers(&json["extensions"], file), as_read: as_read.clone(), json, file: file.clone() };
+    Material { source: Some(GltfMaterial(Arc::new(contents))), ..as_read }
 }
 
-fn numbers<const N: usize>(value: &Value, default: f32) -> [f32; N] {
-    std::array::from_fn(|i| number(&value[i], default))
+fn share(value: &Value, default: f32) -> f32 {
+    number(value, default).clamp(0.0, 1.0)
 }
 
-impl Document<'_> {
-    pub(super) fn materials(&self, notes: &mut Notes) -> Vec<Material> {
-        let mut pictures = vec![None; self.root.images.len()];
-        // Only those that textures name: a file may hold a second copy of each, in a format that is not read.
-        for index in self.root.textures.iter().map(|texture| texture.source.value()) {
-            if let Some(unread @ None) = pictures.get_mut(index) {
-                *unread = Some(self.picture(index, &self.root.images[index], notes));
-            }
-        }
-        let pictures: Vec<Option<Picture>> = pictures.into_iter().map(Option::flatten).collect();
-        self.materials.iter().map(|source| self.material(source, &pictures)).collect()
+fn core(json: &Value, file: &GltfFile) -> Material {
+    let pbr = &json["pbrMetallicRoughness"];
+    let extensions = &json["extensions"];
+    let strength = number(&extensions["KHR_materials_emissive_strength"]["emissiveStrength"], 1.0);
+    let mut material = Material {
+        name: json["name"].as_str().filter(|name| !name.is_empty()).map(Arc::from),
+        color: Rgba(numbers(&pbr["baseColorFactor"], 1.0)),
+        texture: texture(&pbr["baseColorTexture"], file),
+        metallic: share(&pbr["metallicFactor"], 1.0),
+        roughness: share(&pbr["roughnessFactor"], 1.0),
+        metallic_roughness: texture(&pbr["metallicRoughnessTexture"], file),
+        normal_map: texture(&json["normalTexture"], file),
+        normal_scale: number(&json["normalTexture"]["scale"], 1.0),
+        occlusion: texture(&json["occlusionTexture"], file),
+        occlusion_strength: share(&json["occlusionTexture"]["strength"], 1.0),
+        emission: Vec3::from(numbers(&json["emissiveFactor"], 0.0)) * strength,
+        emission_texture: texture(&json["emissiveTexture"], file),
+        alpha: match json["alphaMode"].as_str() {
+            Some("MASK") => Alpha::Mask(number(&json["alphaCutoff"], 0.5)),
+            Some("BLEND") => Alpha::Blend,
+            _ => Alpha::Opaque,
+        },
+        double_sided: json["doubleSided"] == true,
+        unlit: extensions.get("KHR_materials_unlit").is_some(),
+        ..Material::default()
+    };
+    if let Some(glossy) = extensions.get(SPECULAR_GLOSSINESS) {
+        material.color = Rgba(numbers(&glossy["diffuseFactor"], 1.0));
+        material.texture = texture(&glossy["diffuseTexture"], file);
+        material.metallic_roughness = None;
+        let gloss =
+            Vec3::from(numbers(&glossy["specularFactor"], 1.0)).extend(number(&glossy["glossinessFactor"], 1.0));
+        glossy::convert(&mut material, gloss.saturate(), texture(&glossy["specularGlossinessTexture"], file));
     }
+    material
+}
 
-    fn picture(&self, index: usize, image: &Image, notes: &mut Notes) -> Option<Picture> {
-        let bytes = match (image.buffer_view, &image.uri) {
-            (Some(view), _) => self.view(view).map(<[u8]>::to_vec),
-            (None, Some(uri)) => match inline_data(uri) {
-                Some(bytes) => bytes,
-                None => return notes.picture(self.path, &file_name(self.path, uri)),
-            },
-            (None, None) => Err("it has no data".into()),
-        };
-        let name = format!("{}: image {index}", self.path.display());
-        let picture = bytes.map_err(|cause| Error::at(&name, cause)).and_then(|bytes| Picture::from_bytes(name, bytes));
-        picture.map_err(|error| notes.warnings.push(error)).ok()
+fn layers(extensions: &Value, file: &GltfFile) -> Layers {
+    let transmission = &extensions["KHR_materials_transmission"];
+    let diffuse = &extensions["KHR_materials_diffuse_transmission"];
+    let volume = &extensions["KHR_materials_volume"];
+    let specular = &extensions["KHR_materials_specular"];
+    let clearcoat = &extensions["KHR_materials_clearcoat"];
+    let anisotropy = &extensions["KHR_materials_anisotropy"];
+    Layers {
+        transmission: share(&transmission["transmissionFactor"], 0.0),
+        transmission_texture: texture(&transmission["transmissionTexture"], file),
+        diffuse_transmission: share(&diffuse["diffuseTransmissionFactor"], 0.0),
+        diffuse_transmission_texture: texture(&diffuse["diffuseTransmissionTexture"], file),
+        thickness: number(&volume["thicknessFactor"], 0.0).max(0.0),
+        thickness_texture: texture(&volume["thicknessTexture"], file),
+        ior: number(&extensions["KHR_materials_ior"]["ior"], Layers::NONE.ior).max(1.0),
+        attenuation_color: numbers(&volume["attenuationColor"], 1.0).into(),
+        attenuation_distance: number(&volume["attenuationDistance"], f32::INFINITY).max(f32::MIN_POSITIVE),
+        specular: share(&specular["specularFactor"], 1.0),
+        specular_texture: texture(&specular["specularTexture"], file),
+        specular_color: numbers(&specular["specularColorFactor"], 1.0).into(),
+        specular_color_texture: texture(&specular["specularColorTexture"], file),
+        clearcoat: share(&clearcoat["clearcoatFactor"], 0.0),
+        clearcoat_texture: texture(&clearcoat["clearcoatTexture"], file),
+        clearcoat_roughness: share(&clearcoat["clearcoatRoughnessFactor"], 0.0),
+        clearcoat_roughness_texture: texture(&clearcoat["clearcoatRoughnessTexture"], file),
+        clearcoat_normal_map: texture(&clearcoat["clearcoatNormalTexture"], file),
+        clearcoat_normal_scale: number(&clearcoat["clearcoatNormalTexture"]["scale"], 1.0),
+        anisotropy: share(&anisotropy["anisotropyStrength"], 0.0),
+        anisotropy_rotation: number(&anisotropy["anisotropyRotation"], 0.0),
+        anisotropy_texture: texture(&anisotropy["anisotropyTexture"], file),
     }
+}
 
-    fn material(&self, source: &Value, pictures: &[Option<Picture>]) -> Material {
-        let (pbr, extensions) = (&source["pbrMetallicRoughness"], &source["extensions"]);
-        let glossy = extensions.get("KHR_materials_pbrSpecularGlossiness");
-        let (color, color_texture) = match glossy {
-            Some(glossy) => (&glossy["diffuseFactor"], &glossy["diffuseTexture"]),
-            None => (&pbr["baseColorFactor"], &pbr["baseColorTexture"]),
-        };
-        let infos =
-            [color_texture, &source["normalTexture"], &pbr["metallicRoughnessTexture"], &source["emissiveTexture"]];
-        let moved = &infos.into_iter().find(|info| info.is_object()).unwrap_or(color_texture)["extensions"][TRANSFORM];
-        let texture = |info: &Value| self.texture(info, pictures);
-        let mut material = Material {
-            color: Rgba(numbers(color, 1.0)),
-            texture: texture(color_texture),
-            metallic: number(&pbr["metallicFactor"], 1.0).clamp(0.0, 1.0),
-            roughness: number(&pbr["roughnessFactor"], 1.0).clamp(0.0, 1.0),
-            metallic_roughness: texture(&pbr["metallicRoughnessTexture"]),
-            normal_map: texture(&source["normalTexture"]),
-            occlusion: texture(&source["occlusionTexture"]),
-            emission: Vec3::from(numbers(&source["emissiveFactor"], 0.0))
-                * number(&extensions["KHR_materials_emissive_strength"]["emissiveStrength"], 1.0),
-            emission_texture: texture(&source["emissiveTexture"]),
-            uv_transform: Affine2::from_scale_angle_translation(
-                Vec2::from(numbers(&moved["scale"], 1.0)),
-                -number(&moved["rotation"], 0.0),
-                Vec2::from(numbers(&moved["offset"], 0.0)),
-            ),
-            alpha: match source["alphaMode"].as_str() {
-                Some("MASK") => Alpha::Mask(number(&source["alphaCutoff"], 0.5)),
-                Some("BLEND") => Alpha::Blend,
-                _ => Alpha::Opaque,
-            },
-            double_sided: source["doubleSided"] == true,
-            unlit: extensions.get("KHR_materials_unlit").is_some(),
-        };
-        if let Some(glossy) = glossy {
-            let gloss =
-                Vec3::from(numbers(&glossy["specularFactor"], 1.0)).extend(number(&glossy["glossinessFactor"], 1.0));
-            material.metallic_roughness = None;
-            glossy::convert(&mut material, gloss.saturate(), texture(&glossy["specularGlossinessTexture"]));
-        }
-        // What lets light through is shown as see-through, without refraction.
-        let clear = number(&extensions["KHR_materials_transmission"]["transmissionFactor"], 0.0).min(1.0)
-            * (1.0 - material.metallic);
-        if clear > 0.0 {
-            (material.color, material.alpha) =
-                (material.color.with_alpha(material.color.0[3] * (1.0 - 0.75 * clear)), Alpha::Blend);
-        }
-        material
-    }
-
-    fn texture(&self, info: &Value, pictures: &[Option<Picture>]) -> Option<Texture> {
-        let texture: &::gltf::json::Texture = self.root.get(Index::new(info["index"].as_u64()? as u32))?;
-        let sampler = serde_json::json!(texture.sampler.and_then(|sampler| self.root.get(sampler)));
-        let wrap = |key: &str| {
-            [Wrap::Clamp, Wrap::Mirror].into_iter().find(|&wrap| sampler[key] == wrap as u32).unwrap_or(Wrap::Repeat)
-        };
-        Some(Texture {
-            picture: pictures.get(texture.source.value())?.clone()?,
-            wrap: [wrap("wrapS"), wrap("wrapT")],
-            nearest: sampler["magFilter"] == NEAREST,
-            second_uvs: info["extensions"][TRANSFORM].get("texCoord").unwrap_or(&info["texCoord"]) == 1,
-        })
-    }
+fn texture(info: &Value, file: &GltfFile) -> Option<Texture> {
+    let texture = file.textures.get(info["index"].as_u64()? as usize)?;
+    let sampler = texture["sampler"].as_u64().and_then(|index| file.samplers.get(index as usize)).unwrap_or_default();
+    let wrap = |key: &str| {
+        [Wrap::Clamp, Wrap::Mirror].into_iter().find(|&wrap| sampler[key] == wrap_code(wrap)).unwrap_or_default()
+    };
+    Some(Texture {
+        picture: image_indices(texture).find_map(|image| file.images.get(image)?.as_ref()?.picture.clone())?,
+        wrap: [wrap("wrapS"), wrap("wrapT")],
+        nearest: sampler["magFilter"] == NEAREST,
+        uv_set: uv_set(info),
+        transform: uv_transform(info),
+    })
 }

@@ -1,5 +1,7 @@
 //! The tree of nodes.
 
+use std::sync::Arc;
+
 use ::gltf::json::{self, Index};
 use glam::{Mat4, Quat, Vec3, Vec4};
 
@@ -21,6 +23,10 @@ fn unit(rotation: Vec4) -> Quat {
     Quat::from_vec4(rotation.normalize_or(Vec4::W))
 }
 
+pub(super) fn named(name: &Option<String>) -> Option<Arc<str>> {
+    name.as_deref().filter(|name| !name.is_empty()).map(Arc::from)
+}
+
 pub(super) fn node(source: &json::Node, parent: Option<usize>) -> Node {
     let from_matrix = source.matrix.map(|matrix| Mat4::from_cols_array(&matrix).to_scale_rotation_translation());
     let (scale, rotation, translation) = from_matrix.unwrap_or((
@@ -28,7 +34,7 @@ pub(super) fn node(source: &json::Node, parent: Option<usize>) -> Node {
         source.rotation.map_or(Quat::IDENTITY, |rotation| Quat::from_array(rotation.0)),
         source.translation.map_or(Vec3::ZERO, Vec3::from),
     ));
-    Node { name: source.name.clone(), parent, translation, rotation: unit(rotation.into()), scale, weights: Vec::new() }
+    Node { name: named(&source.name), parent, translation, rotation: unit(rotation.into()), scale, ..Node::default() }
 }
 
 impl Document<'_> {
@@ -80,7 +86,7 @@ impl Document<'_> {
         };
         let (translations, rotations, scales) = (list("TRANSLATION")?, list("ROTATION")?, list("SCALE")?);
         let count = translations.len().max(rotations.len()).max(scales.len());
-        crate::read::check_count(count, super::MAX_PARTS, "parts")?;
+        crate::read::check_parts(count)?;
         let instance = |i: usize| Node {
             parent: Some(parent),
             translation: translations.get(i).map_or(Vec3::ZERO, |translation| translation.truncate()),

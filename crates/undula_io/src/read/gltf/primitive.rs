@@ -6,7 +6,7 @@ use ::gltf::json::{Accessor, Index};
 use draco_core::{DecoderBuffer, MeshDecoder};
 use glam::{Vec3, Vec4};
 use serde_json::Value;
-use undula::mesh::{Influence, Mesh, Morph};
+use undula::mesh::{Mesh, Morph};
 
 use super::accessor::{Numbers, full_scale};
 use super::{Document, valid};
@@ -64,37 +64,32 @@ impl Document<'_> {
                 tangents: offsets(target.tangents)?,
             })
         };
-        let influence = |(joints, weights): (Vec4, Vec4)| {
-            let weights = weights.max(Vec4::ZERO);
-            let total = weights.element_sum();
-            Influence {
-                joints: joints.as_u16vec4().into(),
-                weights: if total.is_normal() { weights / total } else { Vec4::X }.into(),
-            }
-        };
         let positions: Vec<Vec3> = attribute(Semantic::Positions)?.into_iter().map(Vec4::truncate).collect();
         let indices = indices.unwrap_or_else(|| (0..positions.len() as u32).collect());
-        let uvs = |set| {
-            Ok::<_, Fault>(attribute(Semantic::TexCoords(set))?.iter().map(|uv| uv.truncate().truncate()).collect())
-        };
-        Ok(Mesh {
+        let mode = if draco.is_some() { Mode::Triangles } else { valid(primitive.mode, "primitive mode")? };
+        let mut mesh = Mesh {
             positions,
             normals: attribute(Semantic::Normals)?.into_iter().map(Vec4::truncate).collect(),
             tangents: attribute(Semantic::Tangents)?,
-            uvs: uvs(0)?,
-            second_uvs: uvs(1)?,
             colors: attribute(Semantic::Colors(0))?,
-            influences: attribute(Semantic::Joints(0))?
-                .into_iter()
-                .zip(attribute(Semantic::Weights(0))?)
-                .map(influence)
-                .collect(),
             morphs: primitive.targets.iter().flatten().map(morph).collect::<Result<_, Fault>>()?,
-            triangles: triangles(
-                &indices,
-                if draco.is_some() { Mode::Triangles } else { valid(primitive.mode, "primitive mode")? },
-            ),
-        })
+            triangles: triangles(&indices, mode),
+            ..Mesh::default()
+        };
+        // Sets are numbered without gaps.
+        let count_from = |first: u32, semantic: fn(u32) -> Semantic| {
+            (first..).take_while(|&set| primitive.attributes.contains_key(&Checked::Valid(semantic(set)))).count()
+        };
+        mesh.more_uvs.resize(count_from(2, Semantic::TexCoords), Vec::new());
+        for (uvs, set) in mesh.uv_sets_mut().zip(0..) {
+            uvs.extend(attribute(Semantic::TexCoords(set))?.iter().map(|uv| uv.truncate().truncate()));
+        }
+        let mut sets = Vec::new();
+        for set in 0..count_from(0, Semantic::Joints).min(count_from(0, Semantic::Weights)) as u32 {
+            sets.push((attribute(Semantic::Joints(set))?, attribute(Semantic::Weights(set))?));
+        }
+        add_influences(&mut mesh, &sets);
+        Ok(mesh)
     }
 
     fn decode_draco(&self, extension: &Value) -> Result<draco_core::Mesh, Fault> {
@@ -117,6 +112,24 @@ impl Document<'_> {
             .map(|value| value / scale.unwrap_or(1.0))
             .collect();
         Ok(Numbers { width, values })
+    }
+}
+
+/// `sets` has the joints and the weights of each four influences.
+fn add_influences(mesh: &mut Mesh, sets: &[(Vec<Vec4>, Vec<Vec4>)]) {
+    let count = sets.iter().map(|(joints, weights)| joints.len().min(weights.len())).min().unwrap_or(0);
+    mesh.more_influences.resize(sets.len().saturating_sub(1), Vec::new());
+    let mut pairs = Vec::new();
+    for vertex in 0..count {
+        pairs.clear();
+        for (joints, weights) in sets {
+            pairs.extend(joints[vertex].as_u16vec4().to_array().into_iter().zip(weights[vertex].to_array()));
+        }
+        if !pairs.iter().any(|pair| pair.1 > 0.0) {
+            // A vertex with no weights goes with the first joint that it names.
+            pairs[0].1 = 1.0;
+        }
+        mesh.push_influences(&mut pairs);
     }
 }
 
