@@ -134,7 +134,7 @@ fn an_animation_clip_drives_parameters() {
     );
 }
 
-/// Case 26. Nothing of Undula's is on the entities.
+/// Nothing of Undula's is on the entities.
 #[test]
 fn stock_bevy_plays_a_morph_bake() {
     use bevy_undula::files::undula_io::bake::{Clip, ClipOptions};
@@ -183,9 +183,8 @@ fn the_rust_that_is_copied_from_the_studio_compiles_and_gives_the_same_effects()
     let mut code = String::new();
     for name in undula_io::scene::catalogue().map(|info| info.name) {
         let document = undula_io::document::Document::open(name.as_ref()).unwrap();
-        let has_it = |object: &undula_io::scene::Object| {
-            object.effects.iter().any(|effect| effect.at(0.0, undula_io::scene::Pace::Set).info().name == name)
-        };
+        let has_it =
+            |object: &undula_io::scene::Object| object.effects.iter().any(|effect| effect.at(0.0).info().name == name);
         let object = document.scene().objects.iter().position(has_it).unwrap();
         code += &format!(
             "#[allow(dead_code, clippy::approx_constant)]\npub mod {name} {{\n{}}}\n",

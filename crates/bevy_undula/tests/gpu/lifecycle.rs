@@ -1,4 +1,4 @@
-//! Odd meshes, many objects, clocks, edits and removal: cases 10 and 13 to 16.
+//! Odd meshes, many objects, clocks, edits and removal.
 
 use bevy::asset::RenderAssetUsages;
 use bevy::camera::primitives::Aabb;

@@ -1,4 +1,4 @@
-//! Liquid and glass in the plugin: cases 17 to 20.
+//! Liquid and glass in the plugin.
 
 use bevy::core_pipeline::core_3d::{AlphaMask3d, Transparent3d};
 use bevy::core_pipeline::prepass::{DeferredPrepass, DepthPrepass, MotionVectorPrepass, NormalPrepass};

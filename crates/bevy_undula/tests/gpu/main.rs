@@ -9,6 +9,7 @@ mod liquid;
 mod manual;
 mod mirror;
 mod parity;
+mod parts;
 mod passes;
 mod queries;
 #[path = "../../../undula/tests/core/samples.rs"]

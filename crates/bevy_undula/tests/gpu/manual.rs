@@ -73,6 +73,7 @@ mod snippets {
         }
         {
             let relief = Extrude { map: Some(image_map(assets.load("height.png"))), ..default() };
+            let wind = Wind { parts: vec!["Leaves".into()], ..default() };
         }
         {
             let fine = bevy_undula::meshes::subdivided(&Mesh::from(Cuboid::default()), 0.05)?;

@@ -1,4 +1,4 @@
-//! Passes and bounds: cases 1 to 3.
+//! Passes and bounds.
 
 use bevy::camera::primitives::Aabb;
 use bevy::core_pipeline::prepass::{DeferredPrepass, DepthPrepass, MotionVectorPrepass, NormalPrepass};

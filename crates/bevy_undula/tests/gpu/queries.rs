@@ -1,4 +1,4 @@
-//! Queries and picking: cases 11 and 12.
+//! Queries and picking.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! Shading, seams, scales and skins as they are drawn: cases 4 to 9.
+//! Shading, seams, scales and skins as they are drawn.
 
 use std::f32::consts::FRAC_PI_2;
 

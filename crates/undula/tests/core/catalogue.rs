@@ -53,7 +53,6 @@ fn normals_driven_by_position_match_finite_differences() {
     }
 }
 
-/// Case 4.
 #[test]
 fn a_stack_of_three_matches_finite_differences() {
     let stack = Stack::new().with(Wave::default()).with(ManualWave::default()).with(Rug::default());

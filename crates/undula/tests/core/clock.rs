@@ -1,4 +1,4 @@
-//! Phases over long times and changing speeds: cases 14 and 15.
+//! Phases over long times and changing speeds.
 
 use std::f64::consts::TAU;
 

@@ -4,6 +4,7 @@ mod catalogue;
 mod clock;
 mod deformers;
 mod formulas;
+mod growth;
 mod masks;
 mod mirror;
 mod pouring;

@@ -53,7 +53,6 @@ fn rays_and_heights_match_the_whole_deformed_mesh_for_every_effect() {
     assert!(hits > 3000, "only {hits} hits");
 }
 
-/// Case 11.
 #[test]
 fn a_ray_hits_the_bulge_and_misses_where_the_cloth_was() {
     let stack = Stack::new().with(Rug { radius: Some(0.3), height: Some(0.2), ..Rug::default() });

@@ -59,7 +59,7 @@ fn value(param: &ParamInfo, round: usize, random: &mut fastrand::Rng) -> Option<
         // Only the effect knows how large an unset length should be.
         (ParamKind::Number, _) => return None,
         (ParamKind::Flag, _) => Value::Flag(random.bool()),
-        (ParamKind::Vectors, _) => return None,
+        (ParamKind::Vectors | ParamKind::Names, _) => return None,
         (ParamKind::Whole, Value::Number(default)) if max.is_finite() => Value::Number(default + (round % 2) as f32),
         (ParamKind::Whole, _) => Value::Number(f32::from(random.u16(..))),
         (ParamKind::Pair, _) => Value::Vector(vector(random).with_z(0.0) * 0.2),

@@ -1,4 +1,4 @@
-//! Hard edges, seams, parts and odd scales: cases 6 and 7.
+//! Hard edges, seams, parts and odd scales.
 
 use undula::effects::{Extrude, Snow, Wave};
 use undula::glam::{Affine3A, Quat, Vec3};

@@ -1,4 +1,4 @@
-//! The rocking of the surface: cases 18 and 19.
+//! The rocking of the surface.
 
 use std::f32::consts::TAU;
 

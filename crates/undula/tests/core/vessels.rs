@@ -1,4 +1,4 @@
-//! Cavities and levels: case 17, and messy models.
+//! Cavities and levels, and messy models.
 
 use std::collections::HashMap;
 use std::f64::consts::PI;

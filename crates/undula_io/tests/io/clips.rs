@@ -1,4 +1,4 @@
-//! Animated bakes, played back and compared with the live scene: cases 25 and 26.
+//! Animated bakes, played back and compared with the live scene.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use crate::{Folder, baked, load, scene};
 const LOPSIDED: &str = "[[object]]\nname = 'flag'\nshape = 'plane'\ntexture = 'builtin:flag'\nscale = [3, 1, 2]\nmax_edge = 0.06
     rotation = { keys = [[0, [0, 0, 20]], [2, [0, 360, 20]]] }\neffect = [{ type = 'wave' }, { type = 'wave', speed = -6.2831853, direction = [1, 0, 2] }]";
 
-fn save(scene: &Scene, path: &Path, options: ClipOptions) -> Report {
+pub fn save(scene: &Scene, path: &Path, options: ClipOptions) -> Report {
     Clip::new(scene, options).unwrap().save(path, &|_| Ok(())).unwrap()
 }
 
@@ -20,7 +20,7 @@ fn frames(count: usize) -> ClipOptions {
     ClipOptions { frames: Some(count), ..ClipOptions::default() }
 }
 
-fn positions(scene: &Scene, time: f64) -> Vec<Vec3> {
+pub fn positions(scene: &Scene, time: f64) -> Vec<Vec3> {
     undula_io::bake(scene, time, None).unwrap().parts.into_iter().flat_map(|part| part.mesh.positions).collect()
 }
 

@@ -56,8 +56,9 @@ fn an_objs_textures_are_found_as_exporters_name_them() {
         );
         folder.file("lib/a b.mtl", library);
         let [wood, paint] = parts(&folder, "a.obj", model).try_into().unwrap();
-        assert_eq!(wood.material.texture.unwrap().picture.decode().unwrap().to_rgb8()[(0, 0)].0, [10, 20, 30]);
-        assert_eq!(wood.material.uv_transform.transform_point2(Vec2::new(0.5, 0.75)), Vec2::new(1.0, 0.0));
+        let texture = wood.material.texture.unwrap();
+        assert_eq!(texture.picture.decode().unwrap().to_rgb8()[(0, 0)].0, [10, 20, 30]);
+        assert_eq!(texture.transform.transform_point2(Vec2::new(0.5, 0.75)), Vec2::new(1.0, 0.0));
         assert_eq!((paint.material.color.0, paint.material.alpha), ([0.5, 0.5, 0.5, 0.75], Alpha::Blend));
     }
     undula_io::write::save(

@@ -2,12 +2,19 @@
 
 mod clips;
 mod corpus;
+mod defaults;
 mod dialects;
 mod documents;
+mod gltf_file;
 mod liquid;
 mod models;
+mod motion;
 mod mutations;
+mod parts;
+mod passing;
+mod player;
 mod scenes;
+mod typed;
 mod unity;
 
 use std::path::{Path, PathBuf};

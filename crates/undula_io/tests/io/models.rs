@@ -151,7 +151,7 @@ fn a_damaged_model_is_an_error_that_names_the_file_and_the_cause() {
     };
     let cases = [
         ("a.gltf", edited("/accessors/0/count", json!(400)), "reaches past the end"),
-        ("a.gltf", edited("/accessors/0/count", json!(1u64 << 60)), "the limit is"),
+        ("a.gltf", edited("/accessors/0/count", json!(1u64 << 60)), "limit of 20000000 triangles"),
         ("a.gltf", edited("/nodes/0/mesh", json!(9)), "mesh 9 does not exist"),
         ("a.gltf", edited("/nodes/0", json!({ "children": [1, 1] })), "has two parents"),
         ("a.gltf", edited("/buffers/0/uri", json!("https://example.com/a.bin")), "not a local file"),
@@ -168,7 +168,7 @@ fn a_damaged_model_is_an_error_that_names_the_file_and_the_cause() {
         ("a.gltf", skinned_triangle().to_string()[..300].to_owned(), "cut short"),
         ("a.obj", String::new(), "empty"),
         ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 4".to_owned(), "line 4: a face uses vertex 4"),
-        ("a.obj", "v 0 0 0\nv 1,5 0 0".to_owned(), "line 2: position"),
+        ("a.obj", "v 0 0 0\nv 1,5 0 0".to_owned(), "line 2: `1,5` has a decimal comma"),
         ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nf 1 2".to_owned(), "cut short"),
         ("a.ply", TETRAHEDRON.replace("3 1 3 2\n", "3 1"), "cut short at `face` 3 of 4"),
         ("a.stl", "\0".repeat(80) + "\x02\0\0\0" + &"\0".repeat(60), "promises 2 triangles"),

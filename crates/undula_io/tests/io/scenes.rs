@@ -16,7 +16,7 @@ fn every_error_names_the_line_and_the_nearest_name() {
         (format!("{cube}position = [0, 0]"), "3: `position` must be three numbers"),
         (format!("{cube}roughness = 2"), "3: `roughness` must be a number from 0 to 1"),
         (format!("{cube}scale = nan"), "3: `scale` must be one number or a list of 3"),
-        (format!("{cube}color = 'red'"), "3: `color` must be a colour"),
+        (format!("{cube}color = 'redd'"), "3: `color` must be a colour"),
         (format!("{cube}max_edge = -1"), "3: `max_edge` must be \"auto\", \"off\" or a length above 0"),
         (format!("{cube}texture = 'builtin:rugg'"), "3: unknown built-in `rugg`; did you mean `rug`?"),
         (format!("{cube}texture = 'gone.png'"), "3: gone.png: "),

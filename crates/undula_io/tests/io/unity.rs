@@ -69,7 +69,7 @@ fn each_importable_effect_carries_its_values_over() {
         ),
         (
             &[("_Amount", "-0.01"), ("_ExtrusionTex", TEXTURE)],
-            "type = 'extrude'\namount = -0.01\nmap = '../Assets/Art é/a b.png'",
+            "type = 'extrude'\namount = -0.01\nmap = { file = '../Assets/Art é/a b.png', uv_scale = [2.0, 3.0], uv_offset = [0.25, -2.5] }",
         ),
         (
             &[
@@ -157,7 +157,7 @@ fn the_object_takes_the_surface_and_a_liquid_its_level() {
     let look = undula_io::bake(&scene, 0.0, None).unwrap().parts.remove(0).material;
     assert!(look.texture.is_some() && look.roughness == 0.75 && look.color.to_hex_text() == "#ff8000");
     // Unity's bottom left corner, which it takes to (0.25, 0.5) with V up.
-    assert_eq!(look.uv_transform.transform_point2([0.0, 1.0].into()), [0.25, 0.5].into());
+    assert_eq!(look.tiling.transform_point2([0.0, 1.0].into()), [0.25, 0.5].into());
 
     let tank = folder.path("models/tank.stl");
     let cube = crate::scene("[[object]]\nshape = 'cube'\nscale = 2\nposition = [0, 1, 0]");
@@ -230,4 +230,28 @@ fn the_corpus_materials_are_recognised_or_refused() {
             (outcome, _) => panic!("{name}: {outcome:?}"),
         }
     }
+}
+
+#[test]
+fn a_data_map_is_decoded_tiled_and_wrapped_as_unity_would() {
+    let imported_with = |color_space: u8, meta: &str| {
+        let folder = project();
+        folder.file(
+            "ProjectSettings/ProjectSettings.asset",
+            format!("PlayerSettings:\n  m_ActiveColorSpace: {color_space}\n"),
+        );
+        folder.file("Assets/Art é/a b.png", picture("a.png", [160, 160, 160, 255]));
+        folder.file("Assets/Art é/a b.png.meta", format!("guid: {TEXTURE}\nTextureImporter:\n{meta}"));
+        let text = imported(&folder, &material(&[("_Amount", "0.1"), ("_ExtrusionTex", TEXTURE)]), None).unwrap().text;
+        let size = |text: &str| baked(&load(&folder.file("out/scene.toml", text), &[]).unwrap(), 0.0).bounds().size();
+        let growth = size(&text) - size(&text.replace("amount = 0.1", "amount = 0.0"));
+        (text, growth)
+    };
+    // The shader takes 2 · red − 1, and 160 is 0.627 as it stands and 0.352 from sRGB.
+    for (color_space, is_srgb, level) in [(1, 1, 0.3515), (1, 0, 0.6275), (0, 1, 0.6275)] {
+        let (text, growth) = imported_with(color_space, &format!("  mipmaps:\n    sRGBTexture: {is_srgb}\n"));
+        assert!((growth - 2.0 * 0.1 * (2.0 * level - 1.0)).abs() < 1e-3, "{growth}: {text}");
+    }
+    let (text, _) = imported_with(0, "  textureSettings:\n    wrapU: 1\n    wrapV: 2\n");
+    assert!(text.contains(r#"wrap = ["clamp", "mirror"]"#), "{text}");
 }

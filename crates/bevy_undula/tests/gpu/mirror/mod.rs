@@ -1,4 +1,4 @@
-//! Mirrors: cases 21 to 24. Most compare a reflection with a real twin at the mirrored place.
+//! Mirrors. Most compare a reflection with a real twin at the mirrored place.
 
 mod contents;
 mod look;

@@ -1,5 +1,8 @@
 //! The `undula` command, run as a user runs it.
 
+mod models;
+mod outputs;
+
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
@@ -33,6 +36,14 @@ impl Desk {
         let Output { status, stdout, stderr } = self.command(line).output().unwrap();
         assert!(status.success() && stderr.is_empty(), "{line}: {}", String::from_utf8_lossy(&stderr));
         String::from_utf8(stdout).unwrap()
+    }
+
+    /// Runs a command that must succeed, and returns its warnings.
+    fn warnings(&self, line: &str) -> String {
+        let Output { status, stderr, .. } = self.command(line).output().unwrap();
+        let warnings = String::from_utf8(stderr).unwrap();
+        assert!(status.success(), "{line}: {warnings}");
+        warnings
     }
 
     fn picture(&self, name: &str) -> RgbImage {
@@ -142,7 +153,7 @@ fn a_model_of_any_size_is_framed_and_lit_alike() {
     let desk = Desk::new();
     let [tiny, huge] = [1e-6, 1e8].map(|scale| {
         std::fs::write(desk.path("scene.toml"), format!("[[object]]\nshape = 'torus'\nscale = {scale}")).unwrap();
-        desk.run("bake scene.toml -o ring.stl");
+        assert!(desk.warnings("bake scene.toml -o ring.stl").contains("an STL cannot carry UVs"));
         desk.run("render ring.stl -e wave -e snow -o a.png --size 96x72");
         desk.picture("a.png")
     });
@@ -191,7 +202,7 @@ fn a_failure_says_why_and_leaves_the_old_output() {
     let files = desk.files();
     assert_fails(&mut desk.command("render tri.obj -o skin.png"), 1, "also an input");
     assert_fails(&mut desk.command("render tri.obj -o a.png --fps 5"), 1, "need an animation");
-    assert_fails(&mut desk.command("bake tri.obj -o old.ply -e wave:amplitude=.2"), 1, "write it as in");
+    assert_fails(&mut desk.command("bake tri.obj -o old.ply -e wave:amplitude"), 1, "write it as in");
     assert_fails(&mut desk.command("bake tri.obj -o old.ply --animation Run"), 1, "no animations");
     assert_fails(&mut desk.command("render gone.glb -o old.png"), 1, "gone.glb: ");
     assert_fails(&mut desk.command("render wav -o old.png"), 1, "did you mean `wave`?");
@@ -365,7 +376,7 @@ fn killing_a_render_or_a_bake_at_any_moment_leaves_the_old_file_or_the_whole_new
     ];
     for (line, name) in jobs {
         let (line, start) = (format!("{line} -o {name}"), std::time::Instant::now());
-        desk.run(&line);
+        desk.warnings(&line);
         let (length, whole) = (start.elapsed(), std::fs::read(desk.path(name)).unwrap());
         let mut cut_short = 0;
         for share in [0.1, 0.4, 0.6, 0.8, 0.9, 0.95, 1.0] {
