@@ -37,7 +37,7 @@ pub enum Error {
     #[error("`{0}` limits the effect before it, but there is none; put it after an effect")]
     LoneMask(&'static str),
     /// A name in `parts` or `except` is that of no part.
-    #[error("no node, mesh or material is called `{pattern}`; {names}")]
+    #[error("no part goes by the name `{pattern}`; {names}")]
     NoSuchPart {
         /// The name, perhaps with `*`.
         pattern: String,

@@ -81,6 +81,7 @@ pub(crate) enum Feature {
     Glass,
     MovingLiquid,
     VesselClips,
+    HiddenVessel,
     Reflection,
     // Of the stack.
     Discard,
@@ -89,6 +90,7 @@ pub(crate) enum Feature {
     Springs,
     Followers,
     SharedNormals,
+    ChosenParts,
     PlacedMaps,
     // What only baking or exporting finds out.
     PaintOverTexture,
@@ -131,9 +133,9 @@ impl Carrier {
             Feature::MovingLiquid => matches!(self, AnimatedGlb | TextureBake),
             Feature::VesselClips => true,
             Feature::Reflection => !is_picture,
-            Feature::Discard => is_bake,
+            Feature::Discard | Feature::HiddenVessel => is_bake,
             Feature::Glass | Feature::Glow | Feature::Finish => is_bake && self != Stl,
-            Feature::SharedNormals | Feature::PlacedMaps => self == Shader,
+            Feature::SharedNormals | Feature::ChosenParts | Feature::PlacedMaps => self == Shader,
             Feature::PaintOverTexture | Feature::PaintOverColor => is_bake && !is_plain,
             Feature::TwoColoredSides => is_bake && self != Stl,
             Feature::EffectsAfterPosing
@@ -187,20 +189,25 @@ impl Feature {
                 ("colours that change, as by keys on a tint or a material", Some("those of the first frame are kept"))
             }
             Feature::Glass => ("the look of glass", Some("it gets a plain see-through material")),
-            Feature::MovingLiquid => {
-                ("moving liquid, or the keys of its fill and other parameters", Some("it keeps its first shape"))
-            }
+            Feature::MovingLiquid => (
+                "moving liquid, or the keys of its fill and other parameters",
+                Some("it keeps its first shape, which the error does not count"),
+            ),
             Feature::VesselClips => ("the animation clips of a model that holds liquid", Some("a vessel is rigid")),
+            Feature::HiddenVessel => ("a vessel without `glass`", Some("to keep it, add `glass` with the style `own`")),
             Feature::Reflection => ("a mirror's reflection", Some("it keeps its own material")),
             Feature::Discard => {
                 ("discarded pixels exactly", Some("all triangles are kept, and hidden vertices get alpha 0"))
             }
             Feature::Glow => ("an effect's glow", None),
-            Feature::Finish => ("an effect's roughness and metalness", None),
+            Feature::Finish => ("an effect's roughness, metalness and cover over glass", None),
             Feature::Springs => ("a jiggle's springs", Some("set their lags from your own code")),
             Feature::Followers => ("what a mover follows", Some("set its centre from your own code")),
             Feature::SharedNormals => {
                 ("the mesh's shared normals", Some("give hard edges smooth normals, or they will part"))
+            }
+            Feature::ChosenParts => {
+                ("`parts` and `except`", Some("set their field to 1 on the chosen parts, and to 0 on the others"))
             }
             Feature::PlacedMaps => {
                 ("the tiling and wrap of a map that moves vertices", Some("apply them where you sample its field"))
@@ -335,10 +342,12 @@ fn features(scene: &Scene, index: usize, from: f64, to: f64) -> Result<BTreeSet<
     note(program.glows(), Feature::Glow);
     note(program.changes_finish(), Feature::Finish);
     note(program.has_springs(), Feature::Springs);
-    note(program.reads_surface(), Feature::SharedNormals);
+    note(program.reads_shared_normals(), Feature::SharedNormals);
+    note(program.selects_parts(), Feature::ChosenParts);
     note(instance.fields().iter().any(is_placed), Feature::PlacedMaps);
     // Alone, liquid stands in for its vessel.
     let is_hidden = object.hidden_parts(from);
+    note(is_hidden.contains(&true), Feature::HiddenVessel);
     for (part, _) in parts.iter().zip(is_hidden).filter(|(_, is_hidden)| !is_hidden) {
         let mesh = &part.mesh;
         note(!mesh.uvs.is_empty(), Feature::Uvs);

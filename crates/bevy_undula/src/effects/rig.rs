@@ -71,7 +71,9 @@ pub(super) fn structure(effects: &Effects) -> u64 {
     let survey = effects.survey();
     let mut hasher = FxBuildHasher.build_hasher();
     (survey.shape(), survey.follows, effects.needs()).hash(&mut hasher);
-    survey.maps.iter().for_each(|map| map.digest().hash(&mut hasher));
+    for map in &survey.maps {
+        map.digest().hash(&mut hasher);
+    }
     hasher.finish()
 }
 

@@ -136,6 +136,14 @@ impl Actor {
     }
 }
 
+/// Bevy finds a mesh's morph weights only when it extracts the entity a second time, which it never does for one that
+/// stands still. A change to this marker, which all of a scene's morphed parts have, makes it do so.
+pub(super) fn refresh_morphed(mut parts: Query<&mut NoFrustumCulling, (With<MeshMorphWeights>, With<PartNames>)>) {
+    for mut marker in &mut parts {
+        marker.set_changed();
+    }
+}
+
 fn drawn_mesh(source: &undula::mesh::Mesh, form: MeshForm) -> Mesh {
     let mut mesh = crate::meshes::to_bevy(source);
     let second_uvs = form.channels.second_uvs(source);

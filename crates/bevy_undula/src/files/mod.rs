@@ -33,6 +33,7 @@ pub(crate) fn plugin(app: &mut App) {
         .register_asset_loader(Loader::<SceneFile> { folder: folder.clone(), own: own.clone(), asset: PhantomData })
         .register_asset_loader(Loader::<EffectsFile> { folder, own, asset: PhantomData })
         .register_type::<(SceneFrom, EffectsFrom)>()
+        .add_systems(PostUpdate, actor::refresh_morphed)
         .add_plugins(play::plugin);
 }
 

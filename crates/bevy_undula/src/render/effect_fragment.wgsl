@@ -96,6 +96,8 @@ fn shaded_material(varyings: VertexOutput, extra: Extra, front_facing: bool) -> 
     pbr.material.emissive = vec4(result.emission, pbr.material.emissive.a);
     pbr.material.perceptual_roughness = result.roughness;
     pbr.material.metallic = result.metallic;
+    pbr.material.specular_transmission *= result.transmission;
+    pbr.material.diffuse_transmission *= result.transmission;
     return pbr;
 }
 

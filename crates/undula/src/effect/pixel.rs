@@ -6,7 +6,7 @@ use crate::expr::{FieldSource, Scalar, Vector};
 use crate::graph::{Attribute, Mark};
 use crate::param::TracedMap;
 
-/// What [`Effect::shade`](crate::Effect::shade) works on. Change its colour, alpha, emission, roughness and metallic.
+/// What [`Effect::shade`](crate::Effect::shade) works on. Change its colour, alpha, emission and finish.
 #[derive(Clone, Copy)]
 pub struct Pixel {
     /// The linear base colour, with the material's texture and the vertex colour in it.
@@ -19,6 +19,8 @@ pub struct Pixel {
     pub roughness: Scalar,
     /// 1 for metal, 0 for all else.
     pub metallic: Scalar,
+    /// Multiplies the light that the material lets through. It starts at 1, and paint that covers glass sets it to 0.
+    pub transmission: Scalar,
     /// The position that this effect's `deform` started from, in the effect's space.
     pub position: Vector,
     /// The position after the whole stack, in the effect's space.
@@ -65,6 +67,7 @@ impl Pixel {
             emission: provided(Vector::ZERO, ["emission.r", "emission.g", "emission.b"]),
             roughness: Scalar::from(0.5).provided_as("roughness"),
             metallic: Scalar::ZERO.provided_as("metallic"),
+            transmission: Scalar::ONE,
             position,
             drawn_position: position,
             normal: provided(world_normal, ["normal.x", "normal.y", "normal.z"]),
@@ -101,6 +104,7 @@ impl Pixel {
         self.emission = self.emission.mix(seen.emission, share);
         self.roughness = self.roughness.mix(seen.roughness, share);
         self.metallic = self.metallic.mix(seen.metallic, share);
+        self.transmission = self.transmission.mix(seen.transmission, share);
         self.vertex_alpha = seen.vertex_alpha;
         if let Some(cut) = seen.cut {
             self.discard_if_positive(strength.if_positive((weight - 0.5).if_positive(cut, -1.0), -1.0));

@@ -70,5 +70,6 @@ impl Effect for Explosion {
         pixel.emission = pixel.color * explosion.glow;
         pixel.roughness = Scalar::ONE;
         pixel.metallic = Scalar::ZERO;
+        pixel.transmission = Scalar::ZERO;
     }
 }

@@ -49,5 +49,6 @@ impl Effect for Snow {
         pixel.emission = pixel.emission * (1.0 - cover);
         pixel.roughness = pixel.roughness.mix(0.9, cover);
         pixel.metallic *= 1.0 - cover;
+        pixel.transmission *= 1.0 - cover;
     }
 }

@@ -37,6 +37,7 @@ pub struct Program {
     pub(crate) max_edge: Option<usize>,
     reads_transforms: bool,
     reads_surface: bool,
+    reads_shared_normals: bool,
     tapes: [OnceLock<Tape>; Wanted::COUNT],
     special_tapes: Mutex<FxHashMap<(Wanted, Known), Arc<Tape>>>,
 }
@@ -68,6 +69,9 @@ impl Program {
             max_edge: outputs.max_edge.filter(|&id| graph.rate(id) <= Rate::Object).map(|id| hoisted.slot(id)),
             reads_transforms: reads(&|op| matches!(op, Op::Input(input) if TRANSFORM_INPUTS.contains(&input))),
             reads_surface: reads(&|op| matches!(op, Op::Attribute(Attribute::Surface, _))),
+            reads_shared_normals: reads(
+                &|op| matches!(op, Op::Attribute(Attribute::Surface, channel) if usize::from(channel) < 4 * crate::mesh::surface::MAP_PLANES_START),
+            ),
             tapes: Default::default(),
             special_tapes: Default::default(),
             hoisted,
@@ -125,6 +129,11 @@ impl Program {
     /// Whether vertices need a [`Surface`](crate::mesh::Surface).
     pub fn reads_surface(&self) -> bool {
         self.reads_surface
+    }
+
+    /// Whether it moves vertices along the normals that they share at hard edges.
+    pub fn reads_shared_normals(&self) -> bool {
+        self.reads_shared_normals
     }
 
     /// Whether its [fields](crate::Instance::fields) change as the object turns.

@@ -19,6 +19,8 @@ pub(crate) struct Outputs {
     pub(crate) tangent: [Id; 4],
     /// Colour, alpha, emission, roughness and metallic.
     pub(crate) look: [Id; 9],
+    /// The share of the material's transmission that is left. Only the plugin draws it.
+    pub(super) transmission: Id,
     /// Above zero where the pixel is discarded.
     pub(crate) cut: Option<Id>,
     /// The undeformed position in object space.
@@ -54,7 +56,12 @@ impl Outputs {
             _ => None,
         });
         let vectors = self.offsets.into_iter().chain(directions).flatten();
-        self.of_vertex().chain(self.of_pixel()).chain(vectors).chain(self.stretch).chain(self.max_edge)
+        self.of_vertex()
+            .chain(self.of_pixel())
+            .chain([self.transmission])
+            .chain(vectors)
+            .chain(self.stretch)
+            .chain(self.max_edge)
     }
 }
 
@@ -180,21 +187,23 @@ pub(super) fn trace(stack: &Stack, mount: Mount, stays_local: bool) -> Outputs {
     }
 
     let look = pixel.look().map(|value| value.0);
+    let covers = pixel.transmission.0 != unshaded.transmission.0;
     Outputs {
         position: position.ids(),
         normal: normal.ids(),
         tangent: tangent.map(|component| component.0),
         look,
+        transmission: pixel.transmission.0,
         cut: pixel.cut.map(|cut| cut.0),
         rest: vertex.rest.ids(),
         offsets: [vertex.object_offset.ids(), vertex.world_offset.ids()],
         max_edge: vertex.max_edge.map(|edge| edge.0),
         in_world,
         deforms: !(vertex.object_offset.is_zero() && vertex.world_offset.is_zero()),
-        shades: look != unshaded.look().map(|value| value.0),
+        shades: covers || look != unshaded.look().map(|value| value.0),
         glows: recording(|r| !is_only_dimmed(&r.graph, pixel.emission.x.0)),
         stretch: std::array::from_fn(|i| Matrix::jacobian(position, Side::Own).0[i / 3].ids()[i % 3]),
-        changes_finish: pixel.roughness.0 != unshaded.roughness.0 || pixel.metallic.0 != unshaded.metallic.0,
+        changes_finish: covers || pixel.roughness.0 != unshaded.roughness.0 || pixel.metallic.0 != unshaded.metallic.0,
         selections: recording(|r| r.selections.clone()),
         mesh_reads: recording(|r| r.mesh_reads.clone()),
         fields: recording(|r| r.fields.clone()),

@@ -46,7 +46,7 @@ pub(super) struct Stages {
 
 impl Stages {
     pub(super) fn new(graph: &Graph, outputs: &Outputs) -> Self {
-        let pixel = graph.schedule(outputs.of_pixel(), |id, node| match node.op {
+        let pixel = graph.schedule(outputs.of_pixel().chain([outputs.transmission]), |id, node| match node.op {
             Op::Mark(Mark::Interpolated | Mark::Provided(_)) => &[],
             _ if graph.is_varying(id) => node.operands(),
             _ => &[],
@@ -90,7 +90,7 @@ pub(super) fn emit(program: &Program) -> Wgsl {
         pixel_body = writer.body(&stages.pixel),
         color = list(&outputs.look[..4]),
         emission = list(&outputs.look[4..7]),
-        finish = list(&outputs.look[7..]),
+        finish = list(&[outputs.look[7], outputs.look[8], outputs.transmission]),
         discarded = outputs.cut.map_or("false".to_owned(), |cut| format!("{} > 0.0", writer.name(cut))),
     );
     Wgsl { code, rows: stages.uploaded.len().div_ceil(4), carried, planes, maps }

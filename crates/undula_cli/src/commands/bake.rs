@@ -48,7 +48,7 @@ pub struct Job {
 
 pub fn run(Arguments { input, output, job }: &Arguments) -> Result<()> {
     Format::of(output)?;
-    let outcome = job.run(&input.load()?, output, &Progress::on_terminal(output))?;
+    let outcome = job.run(&input.load(job.object.as_deref())?, output, &Progress::on_terminal(output))?;
     outcome.print();
     Ok(())
 }

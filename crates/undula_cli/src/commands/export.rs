@@ -48,7 +48,7 @@ pub struct Job {
 }
 
 pub fn run(Arguments { input, output, job }: &Arguments) -> Result<()> {
-    job.run(&input.load()?, output).map(|outcome| outcome.print())
+    job.run(&input.load(job.object.as_deref())?, output).map(|outcome| outcome.print())
 }
 
 impl Job {

@@ -38,8 +38,10 @@ pub struct Input {
 }
 
 impl Input {
-    fn load(&self) -> Result<Scene> {
+    /// With an `object`, the effects and the animation are for that one alone.
+    fn load(&self, object: Option<&str>) -> Result<Scene> {
         let options = Options {
+            object: object.map(str::to_owned),
             effects: self.effects.clone(),
             max_edge: self.max_edge,
             animation: self.animation.clone(),

@@ -40,7 +40,7 @@ pub struct Job {
 
 pub fn run(Arguments { input, output, job }: &Arguments) -> Result<()> {
     job.checked_size(output)?;
-    job.run(&input.load()?, output, &Progress::on_terminal(output)).map(|outcome| outcome.print())
+    job.run(&input.load(None)?, output, &Progress::on_terminal(output)).map(|outcome| outcome.print())
 }
 
 impl Job {

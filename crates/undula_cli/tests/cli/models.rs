@@ -69,6 +69,31 @@ fn transmission_shows_what_is_behind_where_its_map_allows_with_or_without_an_eff
 }
 
 #[test]
+fn snow_covers_glass() {
+    let glass = json!({
+        "pbrMetallicRoughness": { "metallicFactor": 0, "roughnessFactor": 0 },
+        "extensions": { "KHR_materials_transmission": { "transmissionFactor": 1 } },
+    });
+    let pixel = draw_square(&glass, "{ type = 'snow', direction = [0, 0, 1] }").get_pixel(48, 20).0;
+    assert!(pixel[1] > 200 && pixel[2] > 200, "{pixel:?}");
+}
+
+#[test]
+fn a_morph_bake_draws_as_the_live_effect_does() {
+    let stage = "[camera]\nposition = [0, 1, 2]\ntarget = [0, 0, 0]\n[[object]]\n";
+    let desk = Desk::with_scene(&format!("{stage}shape = 'plane'\neffect = [{{ type = 'wave', amplitude = 0.15 }}]"));
+    desk.run("bake scene.toml -o a.glb");
+    fs::write(desk.path("baked.toml"), format!("{stage}model = 'a.glb'")).unwrap();
+    let [live, baked] = ["scene", "baked"].map(|name| {
+        desk.run(&format!("render {name}.toml -o a.png --size 96x72 --time 0.3"));
+        desk.picture("a.png")
+    });
+    let differs = |(a, b): &(&image::Rgb<u8>, &image::Rgb<u8>)| (0..3).any(|c| a[c].abs_diff(b[c]) > 24);
+    let differing = live.pixels().zip(baked.pixels()).filter(differs).count();
+    assert!(differing < 30, "{differing} pixels differ");
+}
+
+#[test]
 fn a_clearcoat_adds_a_highlight_to_a_matte_surface() {
     let mut paint = json!({ "pbrMetallicRoughness": { "baseColorFactor": [0, 0, 0.2, 1], "metallicFactor": 0 } });
     let matte = draw_square(&paint, "").get_pixel(32, 32).0;

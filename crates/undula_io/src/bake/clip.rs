@@ -87,7 +87,9 @@ impl<'a> Clip<'a> {
         if self.options.frames.is_none() && fitted_error > self.options.tolerance * TOLERANCE_SLACK {
             let remedy = match self.options.style {
                 Style::Morphs => "shorten --duration, or use --vat",
-                Style::Textures => "its frames are evenly spaced, so shorten --duration, or bake without --vat",
+                Style::Textures => {
+                    "it blends evenly spaced frames, and so cannot jump; shorten --duration, or bake without --vat"
+                }
             };
             left_out.push(Error::in_file(
                 output,

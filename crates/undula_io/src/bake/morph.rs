@@ -132,7 +132,9 @@ impl Writer<'_> {
 
         let mut bake = self.clip.first_frame(&mut prober, planner.pose(), contents)?;
         let mut shape = Shape::new(prober, object, options.start, moved_parts(self.clip, index)?, motion.reads_places);
-        if let Some(count) = options.frames.filter(|_| motion.in_stack() || motion.clip) {
+        if let Some(count) = options.frames
+            && (motion.in_stack() || motion.clip)
+        {
             self.check_frames_fit(object, &mut shape, count)?;
         }
         let planned = planner.plan(&mut shape, &|share| progress(0.8 * share))?;
@@ -162,17 +164,21 @@ impl Writer<'_> {
         let has_clips = !object.model.animations.is_empty() && !object.clips_are_off && object.vessel.is_none();
         let has_morphs = shape.parts.iter().any(|&part| !object.model.parts[part].mesh.morphs.is_empty());
         let has_effects = !scene.stack(index, options.start).effects.is_empty();
+        let paints = scene.instance(index, options.start).is_ok_and(|instance| instance.program().shades());
         let features = &mut bake.features[0];
         features.add_if(has_clips && has_frames, Feature::EffectsInOtherClips);
-        features.add_if(has_clips && has_effects && !has_frames && planner.is_at_rest(), Feature::EffectsAfterPosing);
+        // The error is that of the playing clip, and of the shape alone.
+        let may_differ = planned.error > tolerance || object.model.animations.len() > 1 || paints;
+        let is_fixed = has_effects && !has_frames && planner.is_at_rest();
+        features.add_if(has_clips && is_fixed && may_differ, Feature::EffectsAfterPosing);
         features.add_if(has_frames && has_morphs, Feature::MorphsUnderFrames);
-        for clip in object.model.animations.iter().filter(|_| has_clips && has_frames) {
+        for clip in &object.model.animations {
             let is_replaced = |channel: &Channel| {
                 channel.property == Property::Weights
                     && shape.parts.iter().any(|&part| object.model.parts[part].node == channel.node)
             };
             let keys = Feature::MorphKeys(format!("the morph keys of the clip `{}`", clip.name));
-            features.add_if(clip.channels.iter().any(is_replaced), keys);
+            features.add_if(has_clips && has_frames && clip.channels.iter().any(is_replaced), keys);
         }
         features.add_if(shape.out_of_reach > tolerance, Feature::EffectsOnFlatParts);
         self.written.left_out.extend(bake.losses(Carrier::AnimatedGlb));

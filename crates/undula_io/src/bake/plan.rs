@@ -169,6 +169,18 @@ impl Planner<'_> {
                 }
             }
         }
+        // Effects are not linear in the weights. The sum is made exact at those that the model shows.
+        let shown = self.pose();
+        if counts.iter().any(|&count| count > 0) {
+            for ((mesh, live), &part) in meshes.iter_mut().zip(shape.meshes(0.0, &shown)?).zip(&shape.parts) {
+                mesh.positions = live.positions;
+                for (morph, &weight) in mesh.morphs.iter().zip(&shown.nodes[parts[part].node].weights) {
+                    for (position, offset) in mesh.positions.iter_mut().zip(&morph.positions) {
+                        *position -= offset * weight;
+                    }
+                }
+            }
+        }
         Ok(meshes)
     }
 }

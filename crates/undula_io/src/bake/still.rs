@@ -30,7 +30,9 @@ pub(super) fn object(
     let mut bake = Bake { nodes: layout.nodes(object, pose.nodes, time), ..Bake::default() };
     bake.copyrights.extend(object.model.copyright.clone());
 
-    if let Some(vessel) = object.vessel.as_deref().filter(|_| object.liquid(time).is_some()) {
+    if let Some(vessel) = &object.vessel
+        && object.liquid(time).is_some()
+    {
         for part in liquid_parts(&object.name, vessel, contents) {
             bake.nodes.push(Node { name: Some(part.name.as_str().into()), parent: layout.own, ..Node::default() });
             bake.parts.push(BakedPart { node: bake.nodes.len() - 1, ..part });
@@ -45,7 +47,9 @@ pub(super) fn object(
             continue;
         }
         let mut baked = painter.paint(part, probe).map_err(|cause| scene.error_in(index, cause))?;
-        if let Some(glass) = glass.as_ref().filter(|_| is_glass[number]) {
+        if let Some(glass) = &glass
+            && is_glass[number]
+        {
             let name = baked.material.name;
             baked.material = Material {
                 name,

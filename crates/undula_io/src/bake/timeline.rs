@@ -75,13 +75,13 @@ impl Events {
         if track.changes_within(self.start, self.start + self.duration) {
             self.keys.extend(track.times().map(|time| time - self.start));
             for pair in track.keys.windows(2).filter(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1) {
-                self.add_jump(pair[0].0);
+                self.add_jump(pair[0].0, pair[0].0);
             }
         }
     }
 
-    fn add_jump(&mut self, time: f64) {
-        self.jumps.push((before(time) - self.start, time + INSTANT - self.start));
+    fn add_jump(&mut self, from: f64, to: f64) {
+        self.jumps.push((before(to).min(from) - self.start, to + INSTANT - self.start));
     }
 
     /// A jump kicks a spring, which then changes faster than it swings.
@@ -105,25 +105,30 @@ impl Events {
         for channel in clip.channels.iter().filter(|channel| channel.moves()) {
             keys.extend(&channel.times);
             for index in 1..channel.times.len() {
-                let is_step =
-                    channel.interpolation == Interpolation::Step || channel.times[index - 1] == channel.times[index];
-                if is_step && channel.key(index - 1) != channel.key(index) {
-                    steps.push(channel.times[index]);
+                let [from, to] = [channel.times[index - 1], channel.times[index]].map(f64::from);
+                if channel.key(index - 1) == channel.key(index) {
+                    continue;
+                }
+                if channel.interpolation == Interpolation::Step {
+                    steps.push((to, to));
+                } else if before(before(before(to))) <= from {
+                    // That is how a bake holds a jump.
+                    steps.push((from, to));
                 }
             }
         }
-        for times in [&mut keys, &mut steps] {
-            times.sort_by(f32::total_cmp);
-            times.dedup();
-        }
+        keys.sort_by(f32::total_cmp);
+        keys.dedup();
+        steps.sort_by(|a, b| a.0.total_cmp(&b.0));
+        steps.dedup();
         let rounds = rounds(clip, self.start, self.duration);
         if rounds.len() > 1 && rounds.len() as f64 * keys.len() as f64 > MOST_CYCLIC_STEPS {
             return Err(TooFast);
         }
         for round in rounds {
             self.keys.extend(keys.iter().map(|&key| round + f64::from(key) - self.start));
-            for &step in &steps {
-                self.add_jump(round + f64::from(step));
+            for &(from, to) in &steps {
+                self.add_jump(round + from, round + to);
             }
             let end = round + clip.duration() - self.start;
             if end < self.duration {
@@ -184,6 +189,12 @@ pub(super) fn rotation_steps(from: Vec3, to: Vec3) -> f64 {
 }
 
 impl Timeline {
+    /// Whether a jump lies between two times, or at either.
+    pub(super) fn jumps_within(&self, from: f64, to: f64) -> bool {
+        let next = self.segments.partition_point(|keys| keys[0] < from).max(1);
+        next < self.segments.len() && self.segments[next - 1].last().is_some_and(|&end| end <= to)
+    }
+
     /// For the vertices of an object. Unless `in_world`, the object's own motion counts only if its stack reads it.
     pub(super) fn of_vertices(
         scene: &Scene,
@@ -224,8 +235,12 @@ impl Timeline {
             let mut wavelength = 1f64;
             for time in [from, to] {
                 let instance = scene.instance(index, time).map_err(|cause| scene.error_in(index, cause))?;
-                let springs = instance.spring_frequencies().map(|hertz| f64::from(hertz) * std::f64::consts::TAU);
-                fastest = turning_speeds(&instance).chain(springs.filter(|_| object.moves())).fold(fastest, f64::max);
+                fastest = turning_speeds(&instance).fold(fastest, f64::max);
+                if object.moves() {
+                    for hertz in instance.spring_frequencies() {
+                        fastest = fastest.max(f64::from(hertz) * std::f64::consts::TAU);
+                    }
+                }
                 let asked = instance.relative_max_edge().map(|edge| f64::from(edge) * EDGES_PER_WAVE);
                 wavelength = wavelength.min(asked.unwrap_or(1.0));
             }

@@ -28,6 +28,7 @@ const NARROWEST: usize = 1024;
 const LEVELS: f32 = 65_535.0;
 /// The first number of frames that a search tries.
 const FIRST_GUESS: usize = 8;
+const FRAMES_PER_SECOND_AT_JUMPS: f64 = 60.0;
 
 /// One object's vertices in world space.
 struct Vertices<'a> {
@@ -96,8 +97,11 @@ impl Recording<'_> {
         self.clip.duration * frame as f64 / (frames - usize::from(!self.loops)) as f64
     }
 
-    /// The errors of playing this many frames. Past a relative error of `limit`, it may stop at any that it has seen.
-    fn measure(&mut self, frames: usize, limit: f32, progress: Progress) -> Result<Vec<f32>, Error> {
+    /// The errors of playing this many frames.
+    ///
+    /// A search gives a relative `limit`, past which this may stop at any error that it has seen. It then also passes
+    /// over the frames that blend across a jump, since more frames would not lessen their error.
+    fn measure(&mut self, frames: usize, limit: Option<f32>, progress: Progress) -> Result<Vec<f32>, Error> {
         let times: Vec<f64> =
             (0..=frames - usize::from(!self.loops)).map(|frame| self.time_of(frame, frames)).collect();
         let count = self.objects.len() as f32;
@@ -114,10 +118,13 @@ impl Recording<'_> {
             let spans = if self.clip.motion(index)?.is_any() { times.len() - 1 } else { 0 };
             for span in 0..spans {
                 let to = meter.signal.at(times[(span + 1) % frames])?;
-                worst = worst.max(meter.played_error((times[span], &from), (times[span + 1], &to), times[span + 1])?);
+                let [start, end] = [times[span], times[span + 1]];
+                if limit.is_none() || !timeline.jumps_within(start, end) {
+                    worst = worst.max(meter.played_error((start, &from), (end, &to), end)?);
+                }
                 meter.negligible = meter.negligible.max(worst);
                 from = to;
-                if worst > limit * size {
+                if limit.is_some_and(|limit| worst > limit * size) {
                     break;
                 }
             }
@@ -129,14 +136,17 @@ impl Recording<'_> {
     /// The error falls with the square of the number of frames, which gives a good guess to search from.
     fn fewest_frames(&mut self, most: usize, progress: Progress) -> Result<usize, Error> {
         let tolerance = self.clip.options.tolerance;
-        let mut too_few = 1;
+        // A jump is blended over one frame, which must then be short.
+        let has_jumps = self.objects.iter().any(|(_, timeline)| timeline.segments.len() > 1);
+        let least = if has_jumps { (self.clip.duration * FRAMES_PER_SECOND_AT_JUMPS).ceil() as usize } else { 2 };
+        let mut too_few = least.clamp(2, most) - 1;
         let mut enough = most;
-        let mut guess = FIRST_GUESS.min(most);
+        let mut guess = FIRST_GUESS.max(least).min(most);
         let mut round = 0;
         // One frame in fifty is not worth another round.
         while enough - too_few > 1 + enough / 50 {
             let share = |done: f32| progress(1.0 - 0.7f32.powf(round as f32 + done));
-            let errors = self.measure(guess, 16.0 * tolerance, &share)?;
+            let errors = self.measure(guess, Some(16.0 * tolerance), &share)?;
             let relative =
                 errors.into_iter().zip(self.clip.objects.clone()).map(|(error, index)| error / self.clip.size(index));
             let excess = relative.fold(0.0, f32::max) / tolerance;
@@ -196,7 +206,7 @@ pub(super) fn save(clip: &Clip, output: &Path, progress: Progress) -> Result<Wri
     written.frames =
         options.frames.map_or_else(|| recording.fewest_frames(most, &|share| progress(done * share)), Ok)?;
     let layout = Layout::new(vertices, written.frames).map_err(failed)?;
-    let errors = recording.measure(written.frames, f32::INFINITY, &stage(0.0, 0.6))?;
+    let errors = recording.measure(written.frames, None, &stage(0.0, 0.6))?;
 
     let mut boxes = Vec::new();
     for frame in 0..layout.frames {

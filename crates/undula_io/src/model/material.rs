@@ -225,3 +225,16 @@ impl From<Picture> for Texture {
 pub(crate) fn tiling_with_v_up(scale: Vec2, offset: Vec2) -> Affine2 {
     Affine2::from_scale_angle_translation(scale, 0.0, Vec2::new(offset.x, 1.0 - scale.y - offset.y))
 }
+
+impl Alpha {
+    /// For a format that has only an opacity, and perhaps a texture of it.
+    pub(crate) fn inferred(opacity: f32, is_cut_out: bool) -> Self {
+        if opacity < 1.0 {
+            Alpha::Blend
+        } else if is_cut_out {
+            Alpha::Mask(0.5)
+        } else {
+            Alpha::Opaque
+        }
+    }
+}

@@ -241,16 +241,18 @@ impl Model {
 
     /// The box around the model in a pose, with its skins and morphs.
     pub fn bounds(&self, pose: &Pose) -> Bounds {
-        Bounds::around(self.points(pose))
+        Bounds::around(self.points(0..self.parts.len(), pose))
     }
 
-    /// Small boxes, `across` to a side, that together hold its vertices in a pose.
-    pub(crate) fn cells(&self, pose: &Pose, across: u32) -> Vec<Bounds> {
-        self.bounds(pose).cells_around(across, self.points(pose))
+    /// Small boxes, `across` to a side, that together hold the vertices of some parts in a pose.
+    pub(crate) fn cells(&self, parts: &[usize], pose: &Pose, across: u32) -> Vec<Bounds> {
+        let points = || self.points(parts.iter().copied(), pose);
+        Bounds::around(points()).cells_around(across, points())
     }
 
-    fn points(&self, pose: &Pose) -> impl Iterator<Item = Vec3> {
-        self.parts.iter().flat_map(move |part| {
+    fn points(&self, parts: impl Iterator<Item = usize>, pose: &Pose) -> impl Iterator<Item = Vec3> {
+        parts.flat_map(move |part| {
+            let part = &self.parts[part];
             let (skin, weights) = (self.skin_matrices(part, pose), &pose.nodes[part.node].weights);
             part.mesh.positions.iter().enumerate().map(move |(i, &rest)| {
                 let morphs = part.mesh.morphs.iter().zip(weights);

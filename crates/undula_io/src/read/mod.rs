@@ -31,7 +31,7 @@ pub const MODEL_EXTENSIONS: [&str; 6] = ["glb", "gltf", "fbx", "obj", "ply", "st
 pub const MAX_VERTICES: usize = 3 * MAX_TRIANGLES;
 /// The farthest that a model may reach from its origin, so that squared lengths stay finite.
 pub const MAX_COORDINATE: f32 = 1e12;
-/// The most meshes that a model draws, instances counted, and the most nodes. So many take 4 GB in an animated bake.
+/// The most meshes that a model draws, instances counted, and the most nodes. So many take 3 GB in an animated bake.
 pub const MAX_PARTS: usize = 200_000;
 
 /// A model counts as far from its origin at this many times its size.

@@ -80,11 +80,7 @@ impl<'a> Libraries<'a> {
                 .filter(|_| emission_texture.is_none())
                 .map_or(Vec3::splat(f32::from(emission_texture.is_some())), Vec3::from),
             emission_texture,
-            alpha: match is_cut_out {
-                _ if opacity < 1.0 => Alpha::Blend,
-                true => Alpha::Mask(0.5),
-                false => Alpha::Opaque,
-            },
+            alpha: Alpha::inferred(opacity, is_cut_out),
             double_sided: true,
             ..Material::default()
         })

@@ -165,7 +165,13 @@ impl Scene {
             .iter()
             .map(|text| self.read_option(text, &options.own_effects))
             .collect::<Result<Vec<_>, _>>()?;
+        let only = options.object.as_deref().map(|name| self.find(name)).transpose()?;
         for index in 0..self.objects.len() {
+            let object = &mut self.objects[index];
+            object.max_edge = options.max_edge.unwrap_or(object.max_edge);
+            if only.is_some_and(|only| only != index) {
+                continue;
+            }
             for (effect, option) in added.iter().zip(&options.effects) {
                 let object = &self.objects[index];
                 check_place(effect.info(), &object.effects)
@@ -175,9 +181,8 @@ impl Scene {
                 self.objects[index].effects.push(effect.clone());
             }
             let object = &mut self.objects[index];
-            object.max_edge = options.max_edge.unwrap_or(object.max_edge);
             if let Some(name) = options.animation.as_ref().filter(|_| !object.model.animations.is_empty()) {
-                object.play(name).map_err(|cause| Error::in_file(&self.inputs[0], cause))?;
+                object.play(name).map_err(|cause| self.error_in(index, cause))?;
             }
         }
         if let Some(name) = options
@@ -219,7 +224,7 @@ impl Scene {
         let malformed = |cause: &str| {
             Error::at(
                 format!("-e '{option}'"),
-                format!("{cause}; write it as in -e 'wave: amplitude=0.2, color_a=#ff8000'"),
+                format!("{cause}; write it as in -e 'wave: amplitude=0.2, color_a=#ff8000, parts=[Top, Side]'"),
             )
         };
         if name.contains('=') {

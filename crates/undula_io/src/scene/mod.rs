@@ -20,13 +20,13 @@ mod track;
 pub mod values;
 mod view;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use glam::Vec3;
-use undula::{Bounds, Instance, Mount, Program, Stack};
+use undula::{Bounds, Instance, Mount, Program, Selection, Stack};
 
 pub(crate) use clock::{common_period, turning_speeds};
 pub use effect::{KeyedEffect, catalogue, effect_named};
@@ -108,9 +108,12 @@ impl Scene {
 
     /// An object's stack with its numbers at `time`, as if the object were one mesh. Its clock has not been set.
     pub(crate) fn instance(&self, object: usize, time: f64) -> Result<Instance, undula::Error> {
-        let stack = self.stack(object, time);
-        let mut instance = Instance::new(self.program(&stack, Mount::Whole));
-        instance.update(&stack, &self.objects[object].placement(time))?;
+        self.instance_of(&self.stack(object, time), object, time)
+    }
+
+    fn instance_of(&self, stack: &Stack, object: usize, time: f64) -> Result<Instance, undula::Error> {
+        let mut instance = Instance::new(self.program(stack, Mount::Whole));
+        instance.update(stack, &self.objects[object].placement(time))?;
         Ok(instance)
     }
 
@@ -130,21 +133,45 @@ impl Scene {
             // The more objects or keys, the less the outline of each matters.
             let crowd = self.objects.len().max(object.key_times().count() / MANY_KEYS);
             let across = (18 / crowd.isqrt() as u32).max(2);
-            let mut cells = Vec::new();
-            let mut visit = |time, instance: &Instance| {
-                if cells.is_empty() || object.animation.is_some() {
-                    cells = object.model.cells(&object.pose(time), across);
+            let times = self.survey_times(index, duration);
+            for (names, parts) in self.groups_of_parts(index) {
+                let mut cells = Vec::new();
+                for &time in &times {
+                    if cells.is_empty() || object.animation.is_some() {
+                        cells = object.model.cells(&parts, &object.pose(time), across);
+                    }
+                    let stack = self.stack(index, time).on_part(&names);
+                    let instance =
+                        self.instance_of(&stack, index, time).map_err(|cause| self.error_in(index, cause))?;
+                    for &cell in &cells {
+                        let reached = instance.snug_bounds(cell);
+                        boxes.push(if reached.is_finite() {
+                            reached
+                        } else {
+                            cell.transformed(object.transform(time))
+                        });
+                    }
                 }
-                let unmoved = |cell: Bounds| cell.transformed(object.transform(time));
-                boxes.extend(cells.iter().map(|&cell| {
-                    Some(instance.snug_bounds(cell))
-                        .filter(|reached| reached.is_finite())
-                        .unwrap_or_else(|| unmoved(cell))
-                }));
-            };
-            self.survey(index, duration, &mut visit).map_err(|cause| self.error_in(index, cause))?;
+            }
         }
         Ok(boxes)
+    }
+
+    /// An object's parts, grouped by the effects that take them, with the names of one part of each group.
+    fn groups_of_parts(&self, index: usize) -> Vec<(Vec<String>, Vec<usize>)> {
+        let model = &self.objects[index].model;
+        let selections: Vec<Selection> =
+            self.stack(index, 0.0).effects.iter().map(|effect| effect.selection()).collect();
+        if selections.iter().all(Selection::is_all) {
+            return vec![(Vec::new(), (0..model.parts.len()).collect())];
+        }
+        let mut groups = BTreeMap::new();
+        for (number, part) in model.parts.iter().enumerate() {
+            let names = model.names_of(part);
+            let taken: Vec<bool> = selections.iter().map(|selection| selection.takes(&names)).collect();
+            groups.entry(taken).or_insert((names, Vec::new())).1.push(number);
+        }
+        groups.into_values().collect()
     }
 
     /// An error that names the input and, where there are several, the object.
@@ -159,16 +186,18 @@ impl Scene {
         self.objects.iter().flat_map(Object::key_times).chain(self.view.key_times()).chain(self.gravity.times())
     }
 
-    /// Visits an object's effects at times spread over the animation.
-    fn survey(&self, index: usize, duration: f64, visit: &mut dyn FnMut(f64, &Instance)) -> Result<(), undula::Error> {
-        let object = &self.objects[index];
-        let mut times: Vec<f64> = (0..=SURVEY_STEPS)
-            .map(|step| duration * step as f64 / SURVEY_STEPS as f64)
-            .chain(object.key_times())
-            .collect();
+    /// Times spread over the animation, with an object's keys among them.
+    fn survey_times(&self, index: usize, duration: f64) -> Vec<f64> {
+        let even = (0..=SURVEY_STEPS).map(|step| duration * step as f64 / SURVEY_STEPS as f64);
+        let mut times: Vec<f64> = even.chain(self.objects[index].key_times()).collect();
         times.sort_by(f64::total_cmp);
         times.dedup();
-        for time in times {
+        times
+    }
+
+    /// Visits an object's effects at those times.
+    fn survey(&self, index: usize, duration: f64, visit: &mut dyn FnMut(f64, &Instance)) -> Result<(), undula::Error> {
+        for time in self.survey_times(index, duration) {
             visit(time, &self.instance(index, time)?);
         }
         Ok(())

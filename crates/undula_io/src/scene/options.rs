@@ -13,6 +13,8 @@ pub struct Options {
     pub max_edge: Option<MaxEdge>,
     /// The name of the animation that models play, or "off". The default is their first.
     pub animation: Option<String>,
+    /// The one object that `effects` and `animation` apply to. `None` is all.
+    pub object: Option<String>,
     /// Which axis is up in model files, unless a scene file says.
     pub up: Up,
     /// Effects of your own that a `type` can name, each as its `describe()` gives it.

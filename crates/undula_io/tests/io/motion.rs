@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::json;
 use undula::glam::{Affine3A, Quat, Vec3};
 use undula_io::Scene;
-use undula_io::bake::{ClipOptions, Report};
+use undula_io::bake::{ClipOptions, Report, Style};
 
 use crate::clips::{positions, save};
 use crate::gltf_file::{GltfFile, shape};
@@ -103,6 +103,20 @@ fn a_jump_in_an_effect_stays_a_jump() {
         effect = [{ type = 'twist', angle = { keys = [[0.7, 0], [0.7, 90]] } }]",
     );
     assert_eq!(bake_and_play(&live, None, [0.69, 0.71]).0.frames, 2);
+}
+
+#[test]
+fn a_jump_is_still_one_when_its_bake_is_baked_again() {
+    let folder = Folder::new();
+    let live = scene(
+        "[[object]]\nshape = 'cube'\nposition = { keys = [[0, [0, 0, 0]], [1, [0.2, 0, 0]], [1, [0.7, 0, 0]], [2, [1, 0, 0]]] }",
+    );
+    save(&live, &folder.path("a.glb"), ClipOptions::default());
+    bake_and_play(&load(&folder.path("a.glb"), &["ripple"]).unwrap(), None, [0.9, 1.1]);
+
+    // Textures cannot jump, and more frames would not help.
+    let report = save(&live, &folder.path("b.glb"), ClipOptions { style: Style::Textures, ..ClipOptions::default() });
+    assert!(report.frames == 120 && report.left_out[0].cause.contains("cannot jump"), "{report}");
 }
 
 fn between(random: &mut Rng, least: f64, most: f64) -> f64 {

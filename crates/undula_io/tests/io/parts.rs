@@ -128,3 +128,24 @@ fn liquid_fills_the_part_that_it_names() {
     assert!((liquid.min.y - 3.5).abs() < 0.01 && (liquid.max.y - 4.0).abs() < 0.01, "{liquid:?}");
     assert!(parts.iter().any(|part| part.name == "Trunk"));
 }
+
+#[test]
+fn the_floor_and_the_camera_allow_for_an_effect_only_on_its_parts() {
+    let folder = Folder::new();
+    let live = load(&tree().save(&folder, "tree.gltf"), &["wave: parts=Dry, amplitude=1"]).unwrap();
+    let extent = undula::Bounds::of_all(live.extents().unwrap());
+    assert!((extent.min.y + 0.5).abs() < 1e-4 && (extent.max.y - 5.5).abs() < 0.01, "{extent:?}");
+}
+
+#[test]
+fn options_for_one_object_leave_the_others_alone() {
+    let folder = Folder::new();
+    tree().save(&folder, "tree.gltf");
+    let path = folder.file("a.toml", "object = [{ shape = 'cube' }, { name = 'tree', model = 'tree.gltf' }]");
+    let mut options = undula_io::Options { effects: vec!["wind: parts=Crown".into()], ..Default::default() };
+    assert!(Scene::load(&path, &options).unwrap_err().cause.contains("`object 1`"));
+    options.object = Some("tree".into());
+    let counts: Vec<usize> =
+        Scene::load(&path, &options).unwrap().objects.iter().map(|object| object.effects.len()).collect();
+    assert_eq!(counts, [0, 1]);
+}

@@ -285,3 +285,18 @@ fn nodes_keep_their_pivots_under_an_effect_that_does_not_move() {
         assert!(played.distance(expected.as_dvec3()) < 1e-5);
     }
 }
+
+#[test]
+fn an_effect_that_does_not_move_is_exact_at_the_models_own_morph_weights() {
+    let folder = Folder::new();
+    let mesh = shape("cube", 0.5, Affine3A::IDENTITY);
+    let mut file = GltfFile::of_parts(&[("box", &mesh)]);
+    let target = file.floats(bytemuck::cast_slice(&mesh.positions), 3);
+    file.primitive(0)["targets"] = json!([{ "POSITION": target }]);
+    file.json["meshes"][0]["weights"] = json!([0.5]);
+    let live = load(&file.save(&folder, "in.gltf"), &["twist"]).unwrap();
+    assert!(save(&live, &folder.path("a.glb"), ClipOptions::default()).error < 1e-5);
+    for (played, expected) in Player::open(&folder.path("a.glb")).positions(0, 0.0).iter().zip(positions(&live, 0.0)) {
+        assert!(played.distance(expected.as_dvec3()) < 1e-5);
+    }
+}

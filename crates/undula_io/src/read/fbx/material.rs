@@ -37,11 +37,7 @@ pub(super) fn read(source: &ufbx::Material, path: &Path, notes: &mut Notes) -> M
         emission: unless(&emission_texture, color(&pbr.emission_color, 0.0)) * color(&pbr.emission_factor, 1.0).x,
         emission_texture,
         texture: color_texture,
-        alpha: match is_cut_out {
-            _ if opacity < 1.0 => Alpha::Blend,
-            true => Alpha::Mask(0.5),
-            false => Alpha::Opaque,
-        },
+        alpha: Alpha::inferred(opacity, is_cut_out),
         // The format does not say, and the programs that write it show both sides.
         double_sided: true,
         ..Material::default()
