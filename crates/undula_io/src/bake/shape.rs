@@ -59,6 +59,25 @@ impl ToWorld {
         }
     }
 
+    /// Where live vertices are stored, and the farthest that any is from where its transform can take it.
+    fn stored_positions(&self, live: &[Vec3], rest: &[Vec3]) -> (Vec<Vec3>, f32) {
+        if let ToWorld::Rigid(to_world) = self
+            && let Some(back) = inverse(to_world.matrix3)
+        {
+            let stored = |(live, rest): (&Vec3, &Vec3)| stored_position(*live, *rest, to_world, Some(&back));
+            return (live.par_iter().zip(rest).with_min_len(VERTICES_PER_TASK).map(stored).collect(), 0.0);
+        }
+        let mut positions = Vec::with_capacity(live.len());
+        let mut out_of_reach = 0f32;
+        self.for_each_vertex(live.len(), |vertex, to_world, back| {
+            if back.is_none() {
+                out_of_reach = out_of_reach.max(live[vertex].distance(to_world.transform_point3(rest[vertex])));
+            }
+            positions.push(stored_position(live[vertex], rest[vertex], to_world, back));
+        });
+        (positions, out_of_reach)
+    }
+
     /// Calls `visit` with each vertex, its transform, and that transform's inverse matrix if there is one.
     fn for_each_vertex(&self, count: usize, mut visit: impl FnMut(usize, &Affine3A, Option<&Mat3A>)) {
         let rigid_inverse = if let ToWorld::Rigid(transform) = self { Some(inverse(transform.matrix3)) } else { None };
@@ -162,15 +181,7 @@ impl Signal for Shape<'_> {
             let probe = &probes[part];
             let rest = &probe.body().mesh().positions;
             let to_world = ToWorld::of(probe);
-            let mut positions = probe.positions().to_vec();
-            let mut out_of_reach = 0f32;
-            to_world.for_each_vertex(positions.len(), |vertex, to_world, back| {
-                if back.is_none() {
-                    out_of_reach =
-                        out_of_reach.max(positions[vertex].distance(to_world.transform_point3(rest[vertex])));
-                }
-                positions[vertex] = stored_position(positions[vertex], rest[vertex], to_world, back);
-            });
+            let (mut positions, out_of_reach) = to_world.stored_positions(probe.positions(), rest);
             let weights = &pose.nodes[self.object.model.parts[part].node].weights;
             for (morph, &weight) in self.kept_morphs.get(place).into_iter().flatten().zip(weights) {
                 for (position, offset) in positions.iter_mut().zip(&morph.positions) {
@@ -197,8 +208,19 @@ impl Signal for Shape<'_> {
 
 /// The largest that `value` gives for any index below `count`.
 pub(super) fn largest(count: usize, value: impl Fn(usize) -> f32 + Sync + Send) -> f32 {
-    if count < VERTICES_PER_TASK {
-        return (0..count).map(value).fold(0.0, f32::max);
+    let of_task = |task: usize| {
+        let mut largest = 0.0;
+        for index in task * VERTICES_PER_TASK..count.min((task + 1) * VERTICES_PER_TASK) {
+            // A plain comparison is quicker than `max`, which takes care over NaN.
+            let value = value(index);
+            if value > largest {
+                largest = value;
+            }
+        }
+        largest
+    };
+    if count <= VERTICES_PER_TASK {
+        return of_task(0);
     }
-    (0..count).into_par_iter().with_min_len(VERTICES_PER_TASK / 2).map(value).reduce(|| 0.0, f32::max)
+    (0..count.div_ceil(VERTICES_PER_TASK)).into_par_iter().map(of_task).reduce(|| 0.0, f32::max)
 }
