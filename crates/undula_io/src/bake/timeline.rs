@@ -3,11 +3,13 @@
 //! All of it follows from keys, clips and speeds. Evenly spaced samples would miss a short event, or meet a wave at one
 //! phase only. Times here count from the start of the bake.
 
+use std::collections::BTreeSet;
+
 use glam::Vec3;
 use undula::param::Value;
 
 use crate::model::{Animation, Interpolation};
-use crate::scene::{Blend, Object, Track, turning_speeds};
+use crate::scene::{Blend, LEAST_STEP, Object, RATE, Track, turning_speeds};
 use crate::{Error, Scene};
 
 /// The most that a phase turns from one probe to the next, in radians.
@@ -26,9 +28,10 @@ const MOST_CYCLIC_STEPS: f64 = 400_000.0;
 const JUMP_SHARE: f64 = 1e-6;
 /// Enough to be past a time despite rounding.
 const INSTANT: f64 = 1e-9;
-/// A spring takes up a jump within three steps of the simulation, and is probed this often meanwhile.
-const KICK_SECONDS: f64 = 3.0 / 240.0;
-const KICK_PROBES: u32 = 24;
+/// A spring takes up a kick within this many steps of the simulation.
+const KICKED_STEPS: i64 = 3;
+/// Where each of those is probed. The spring can jump where what is left over starts to count as a step of its own.
+const SHARES_OF_A_STEP: [f64; 6] = [0.0, 0.99 * LEAST_STEP, 1.01 * LEAST_STEP, 0.25, 0.5, 0.75];
 /// [`Vertex::resolve`](undula::Vertex::resolve) asks for this many edges to a wavelength.
 const EDGES_PER_WAVE: f64 = 24.0;
 
@@ -84,12 +87,15 @@ impl Events {
         self.jumps.push((before(to).min(from) - self.start, to + INSTANT - self.start));
     }
 
-    /// A jump kicks a spring, which then changes faster than it swings.
+    /// A key or a jump kicks a spring, which then changes with each step of its simulation, faster than it swings.
     fn add_kicks(&mut self) {
-        for &(_, after) in &self.jumps {
-            self.keys.extend(
-                (1..=KICK_PROBES).map(|probe| after + KICK_SECONDS * f64::from(probe) / f64::from(KICK_PROBES)),
-            );
+        let mut steps = BTreeSet::new();
+        for key in self.keys.iter().filter(|&&key| key > -1.0 && key < self.duration) {
+            let first = ((self.start + key) * RATE).floor() as i64;
+            steps.extend(first..first + KICKED_STEPS);
+        }
+        for step in steps {
+            self.keys.extend(SHARES_OF_A_STEP.map(|share| (step as f64 + share) / RATE - self.start));
         }
     }
 
@@ -222,7 +228,8 @@ impl Timeline {
         for object in &moving {
             events.add_placing(object);
         }
-        if scene.instance(index, start).is_ok_and(|instance| instance.program().has_springs()) {
+        let has_springs = scene.instance(index, start).is_ok_and(|instance| instance.program().has_springs());
+        if has_springs {
             events.add_kicks();
         }
         if let Some(clip) = object.playing() {
@@ -272,6 +279,11 @@ impl Timeline {
                         first_place.distance(last_place) + first_scale.distance(last_scale) * other.bounds.size();
                     keyed = keyed.max(f64::from(travel) / length_step);
                 }
+            }
+            // As an object turns or stretches, a default axis may change, which kicks a spring at no key.
+            if has_springs && (object.angles(from) != object.angles(to) || object.scale.at(from) != object.scale.at(to))
+            {
+                keyed = keyed.max((to - from) * RATE);
             }
             Ok(cyclic + keyed.min(MOST_KEYED_STEPS))
         })

@@ -38,6 +38,7 @@ pub(crate) use pictures::WRAPS;
 pub use probe::Prober;
 pub use schema::{default_json, json_schema, number_json};
 pub use simulation::Simulation;
+pub(crate) use simulation::{LEAST_STEP, RATE};
 pub use stack_file::StackFile;
 pub use track::{Blend, Track};
 pub use view::View;

@@ -6,9 +6,9 @@ use undula::liquid::{Contents, Vessel};
 use super::Scene;
 
 /// Steps in a second.
-pub(super) const RATE: f64 = 240.0;
+pub(crate) const RATE: f64 = 240.0;
 /// A step shorter than this share of the others is rounding, and would make a velocity of nothing but noise.
-pub(super) const LEAST_STEP: f64 = 0.05;
+pub(crate) const LEAST_STEP: f64 = 0.05;
 /// Liquid that has not settled this many seconds after the last key is left as it is.
 const LONGEST_AFTERMATH: f64 = 120.0;
 

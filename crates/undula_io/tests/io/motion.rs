@@ -106,6 +106,20 @@ fn a_jump_in_an_effect_stays_a_jump() {
 }
 
 #[test]
+fn the_error_holds_for_a_spring_that_is_kicked_just_after_a_step_of_its_simulation() {
+    let folder = Folder::new();
+    // The second key is a hundredth of a step after step 453.
+    let live = scene(
+        "duration = 2.2\n[[object]]\nshape = 'cube'\nmax_edge = 1\neffect = [{ type = 'jiggle', space = 'world' }]
+        position = { keys = [[1.84, [-1.7, 1.2, 1.3]], [1.88754, [1.7, -1.5, 1.8]], [1.96, [-0.5, 1.7, -1.1]]] }",
+    );
+    let report = save(&live, &folder.path("a.glb"), ClipOptions::default());
+    let times = (0..2000).map(|step| 1.88 + f64::from(step) * 1e-5);
+    let (gap, time) = worst_gap(&live, &Player::open(&folder.path("a.glb")), 0.0, times);
+    assert!(gap <= report.error.into(), "{gap} at {time}, but {report}");
+}
+
+#[test]
 fn a_jump_is_still_one_when_its_bake_is_baked_again() {
     let folder = Folder::new();
     let live = scene(
