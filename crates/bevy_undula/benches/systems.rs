@@ -63,11 +63,9 @@ fn crowd() -> Result<(), HeadlessError> {
     for (side, effects) in [None, Some(Effects::new().with(Twist::default()))].into_iter().enumerate() {
         let (mut app, first) = start(effects.clone())?;
         let source = app.world().entity(first);
-        let material =
-            source.get::<bevy_undula::EffectSource>().map(|source| MeshMaterial3d(source.material().clone()));
         let dress = (
             source.get::<Mesh3d>().cloned().unwrap_or_default(),
-            material.or(source.get().cloned()).unwrap_or_default(),
+            source.get::<MeshMaterial3d<StandardMaterial>>().cloned().unwrap_or_default(),
         );
         let (before, copies) = (megabytes_held(), std::iter::repeat_n(dress, COUNT));
         spawning[side] = milliseconds(|| {
@@ -126,6 +124,54 @@ fn hitch() -> Result<(), HeadlessError> {
     Ok(())
 }
 
+/// The main world's frame in which one mesh joins a level of 1,000 that has effects on its root, and the longest one
+/// until it has been prepared, against the same without effects.
+fn level(name: &str, effects: Effects, on_every_tenth: Option<Effects>) -> Result<(), HeadlessError> {
+    let mut times = [0.0; 2];
+    for (side, time) in times.iter_mut().enumerate() {
+        let (mut app, _) = start(None)?;
+        let world = app.world_mut();
+        let material = MeshMaterial3d::<StandardMaterial>(world.add_asset(Color::WHITE));
+        let meshes =
+            [Shape::sphere(12), Shape::cube(), Shape::torus(16)].map(|shape| Mesh3d(world.add_asset(to_bevy(&shape))));
+        let root = world.spawn((Transform::default(), Visibility::default())).id();
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut add = |world: &mut World, index: usize| {
+            let place = Transform::from_xyz(random.f32() * 100.0, random.f32() * 3.0, random.f32() * 100.0);
+            let mut child = world.spawn((
+                meshes[index % 3].clone(),
+                material.clone(),
+                place.with_rotation(Quat::from_rotation_y(random.f32())),
+                ChildOf(root),
+            ));
+            if let (Some(own), 1, 0) = (&on_every_tenth, side, index % 10) {
+                child.insert(own.clone());
+            }
+        };
+        for index in 0..1000 {
+            add(world, index);
+        }
+        if side == 1 {
+            world.entity_mut(root).insert(effects.clone());
+        }
+        let mut longest_frames = Vec::new();
+        for index in 0..11 {
+            app.draw(0.01)?;
+            add(app.world_mut(), index);
+            let mut longest = milliseconds(|| app.main_mut().update());
+            // Long enough for the preparation to end meanwhile, so that the next frame takes its results.
+            std::thread::sleep(std::time::Duration::from_secs(side as u64));
+            // The first frame after a pause is slow with or without effects.
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            longest = longest.max(milliseconds(|| app.main_mut().update()));
+            longest_frames.push(longest);
+        }
+        *time = median(longest_frames);
+    }
+    println!("{name} {:.2} {:.2} ms", times[0], times[1]);
+    Ok(())
+}
+
 /// The height of a sea of four waves, against `bevy_water`'s.
 fn heights() -> Result<(), Box<dyn std::error::Error>> {
     let (mut app, sea) = start(None)?;
@@ -147,5 +193,9 @@ fn heights() -> Result<(), Box<dyn std::error::Error>> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     crowd()?;
     hitch()?;
+    let snow = |sheltered| Effects::new().with(Snow { sheltered, ..default() });
+    level("level_child", snow(false), None)?;
+    level("level_child_sheltered", snow(true), None)?;
+    level("level_child_windy", snow(false), Some(Effects::new().with(Wind::default())))?;
     heights()
 }

@@ -10,7 +10,7 @@ use bevy::reflect::ReflectMut;
 use undula::Params;
 use undula::param::{ParamError, Rgba};
 
-use crate::Effects;
+use crate::components::Effects;
 
 /// A parameter of one of an entity's [`Effects`], for an `AnimatableCurve`. `T` is `f32`, `Vec3` or, for a colour, `Vec4`.
 ///

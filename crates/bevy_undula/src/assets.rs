@@ -1,9 +1,8 @@
-//! Following edits to assets, and sharing the assets that the plugin makes.
+//! Following edits to assets, and sharing what the plugin derives from them.
 
 use std::hash::Hash;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
-use bevy::asset::StrongHandle;
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 
@@ -21,39 +20,46 @@ pub(crate) fn changed_or_removed<A: Asset>(events: &mut MessageReader<AssetEvent
     events.read().filter_map(id).collect()
 }
 
-/// Remembers an asset without keeping it, so that it goes when its last user does.
-///
-/// `Assets::get_strong_handle` would do, but Bevy counts its results in 16 bits.
-pub(crate) struct WeakHandle<A: Asset> {
-    pub(crate) id: AssetId<A>,
-    handle: Weak<StrongHandle>,
-}
+/// Finds a value again by its key for as long as anything else holds it.
+pub(crate) struct WeakCache<K, V>(HashMap<K, Weak<V>>);
 
-impl<A: Asset> WeakHandle<A> {
-    pub(crate) fn new(handle: &Handle<A>) -> Self {
-        let weak = if let Handle::Strong(strong) = handle { Arc::downgrade(strong) } else { Weak::new() };
-        WeakHandle { id: handle.id(), handle: weak }
-    }
-
-    pub(crate) fn upgrade(&self) -> Option<Handle<A>> {
-        self.handle.upgrade().map(Handle::Strong)
+impl<K, V> Default for WeakCache<K, V> {
+    fn default() -> Self {
+        WeakCache(HashMap::new())
     }
 }
 
-/// The asset that is `known` under `key` if it still has a user, or else a new one.
-pub(crate) fn shared<K: Eq + Hash, A: Asset>(
-    known: &mut HashMap<K, WeakHandle<A>>,
-    key: K,
-    assets: &mut Assets<A>,
-    make: impl FnOnce() -> A,
-) -> Handle<A> {
-    known.get(&key).and_then(WeakHandle::upgrade).unwrap_or_else(|| {
-        // Only before the table would grow, which keeps the cost per asset constant.
-        if known.len() == known.capacity() {
-            known.retain(|_, weak| weak.upgrade().is_some());
+impl<K: Eq + Hash, V> WeakCache<K, V> {
+    pub(crate) fn get(&self, key: &K) -> Option<Arc<V>> {
+        self.0.get(key)?.upgrade()
+    }
+
+    pub(crate) fn insert(&mut self, key: K, value: V) -> Arc<V> {
+        // Only before the table would grow, which keeps the cost for each entry constant.
+        if self.0.len() == self.0.capacity() {
+            self.0.retain(|_, weak| weak.strong_count() > 0);
         }
-        let handle = assets.add(make());
-        known.insert(key, WeakHandle::new(&handle));
-        handle
-    })
+        let value = Arc::new(value);
+        self.0.insert(key, Arc::downgrade(&value));
+        value
+    }
+}
+
+/// A mesh that another thread has made. It becomes an asset when it is first needed, and is moved, not copied.
+pub(crate) struct LazyMesh {
+    waiting: Mutex<Option<Mesh>>,
+    asset: OnceLock<Handle<Mesh>>,
+}
+
+impl LazyMesh {
+    pub(crate) fn new(mesh: Mesh) -> Self {
+        LazyMesh { waiting: Mutex::new(Some(mesh)), asset: OnceLock::new() }
+    }
+
+    pub(crate) fn handle(&self, meshes: &mut Assets<Mesh>) -> &Handle<Mesh> {
+        self.asset.get_or_init(|| {
+            let mesh = self.waiting.lock().unwrap_or_else(PoisonError::into_inner).take();
+            meshes.add(mesh.expect("it is taken only here, once"))
+        })
+    }
 }

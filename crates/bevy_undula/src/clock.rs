@@ -1,3 +1,5 @@
+//! The time of an object's effects, liquid and mirror.
+
 use std::time::Duration;
 
 use bevy::prelude::*;
@@ -11,43 +13,56 @@ pub struct EffectClock {
     pub paused: bool,
     /// Seconds of effect time for each second of the app's.
     pub scale: f32,
-    #[reflect(ignore)]
     clock: Option<Clock>,
+    /// Whether the game has chosen its time, which otherwise started at the app's.
+    has_own_start: bool,
     /// The next frame shows the time that was set, with no step added.
-    #[reflect(ignore)]
     was_set: bool,
-    /// The app's time when it was last stepped.
+    /// Whether its time has changed in this frame.
     #[reflect(ignore)]
-    stepped_at: Option<Duration>,
+    has_moved: bool,
+    /// The app's time when it was last advanced.
+    #[reflect(ignore)]
+    advanced_at: Option<Duration>,
 }
 
 impl Default for EffectClock {
     fn default() -> Self {
-        EffectClock { paused: false, scale: 1.0, clock: None, was_set: false, stepped_at: None }
+        EffectClock {
+            paused: false,
+            scale: 1.0,
+            clock: None,
+            has_own_start: false,
+            was_set: false,
+            has_moved: false,
+            advanced_at: None,
+        }
     }
 }
 
 /// A clock that stands where `clock` does, with its springs.
 impl From<Clock> for EffectClock {
     fn from(clock: Clock) -> Self {
-        EffectClock { paused: true, clock: Some(clock), was_set: true, ..default() }
+        EffectClock { paused: true, clock: Some(clock), has_own_start: true, was_set: true, ..default() }
     }
 }
 
 impl EffectClock {
     /// A running clock that starts at `seconds`.
     pub fn starting_at(seconds: f64) -> Self {
-        EffectClock { clock: Some(Clock::at(seconds)), was_set: true, ..default() }
+        EffectClock { paused: false, ..Self::paused_at(seconds) }
     }
 
     /// A clock that stands at `seconds`.
     pub fn paused_at(seconds: f64) -> Self {
-        EffectClock { paused: true, ..Self::starting_at(seconds) }
+        Clock::at(seconds).into()
     }
 
     /// Jumps to `seconds`, as if the effects had always run at their present speeds.
     pub fn set_time(&mut self, seconds: f64) {
-        (self.clock, self.was_set) = (Some(Clock::at(seconds)), true);
+        self.clock = Some(Clock::at(seconds));
+        self.has_own_start = true;
+        self.was_set = true;
     }
 
     /// The seconds that it shows; 0 until its first frame.
@@ -55,29 +70,52 @@ impl EffectClock {
         self.clock.as_ref().map_or(0.0, Clock::time)
     }
 
+    /// Makes it count from now, unless the game has set its time.
+    #[cfg(feature = "files")]
+    pub(crate) fn start_from_zero_unless_set(&mut self) {
+        if !self.has_own_start {
+            self.set_time(0.0);
+        }
+    }
+
     /// How long this frame is for the object.
     pub(crate) fn seconds(&self, time: &Time) -> f64 {
         if self.paused { 0.0 } else { time.delta_secs_f64() * f64::from(self.scale) }
     }
 
-    /// The clock, and how far to advance it in this frame; `None` if it stands still.
-    #[inline]
-    pub(crate) fn step(&mut self, time: &Time) -> (&mut Clock, Option<f64>) {
-        let jumped = std::mem::take(&mut self.was_set) || self.clock.is_none();
-        let seconds = self.seconds(time);
-        self.stepped_at = Some(time.elapsed());
-        let step = if jumped { Some(0.0) } else { Some(seconds).filter(|seconds| seconds.is_normal()) };
-        (self.phases(time), step)
+    pub(crate) fn has_moved(&self) -> bool {
+        self.has_moved
     }
 
-    /// A copy of the clock, and the step that it has yet to take in this frame.
-    pub(crate) fn ahead(&self, time: &Time) -> (Clock, f64) {
+    /// Its phases and springs. They catch up with its time when an instance ticks them.
+    pub(crate) fn state_mut(&mut self) -> &mut Clock {
+        self.clock.get_or_insert_default()
+    }
+
+    /// A copy of its state, with the time that this frame will draw.
+    pub(crate) fn ahead(&self, time: &Time) -> Clock {
         let mut copy = self.clone();
-        let (clock, step) = copy.step(time);
-        (std::mem::take(clock), step.filter(|_| self.stepped_at != Some(time.elapsed())).unwrap_or(0.0))
+        if self.advanced_at != Some(time.elapsed()) {
+            copy.advance(time);
+        }
+        copy.clock.unwrap_or_default()
     }
 
-    pub(crate) fn phases(&mut self, time: &Time) -> &mut Clock {
-        self.clock.get_or_insert_with(|| Clock::at(time.elapsed_secs_f64()))
+    #[inline]
+    fn advance(&mut self, time: &Time) {
+        let seconds = self.seconds(time);
+        let has_jumped = std::mem::take(&mut self.was_set) || self.clock.is_none();
+        let clock = self.clock.get_or_insert_with(|| Clock::at(time.elapsed_secs_f64()));
+        if !has_jumped && seconds.is_normal() {
+            clock.step(seconds);
+        }
+        self.has_moved = has_jumped || seconds.is_normal();
+        self.advanced_at = Some(time.elapsed());
+    }
+}
+
+pub(crate) fn advance(mut clocks: Query<&mut EffectClock>, time: Res<Time>) {
+    for mut clock in &mut clocks {
+        clock.bypass_change_detection().advance(&time);
     }
 }

@@ -4,23 +4,39 @@ use bevy::ecs::query::QueryFilter;
 use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
-use undula::liquid::{Glass, Liquid};
 
-use crate::{Effects, NoEffects};
+/// On a helper entity that shares the place of one of the game's, and is despawned with it.
+///
+/// It counts as a child here, but is not in the game's `Children`.
+#[derive(Component)]
+#[relationship(relationship_target = Attachments)]
+pub(crate) struct AttachedTo(pub(crate) Entity);
+
+#[derive(Component)]
+#[relationship_target(relationship = AttachedTo, linked_spawn)]
+pub(crate) struct Attachments(Vec<Entity>);
 
 #[derive(SystemParam)]
 pub(crate) struct Hierarchy<'w, 's, F: QueryFilter + 'static = ()> {
-    parents: Query<'w, 's, &'static ChildOf>,
+    parents: Query<'w, 's, AnyOf<(&'static ChildOf, &'static AttachedTo)>>,
     children: Query<'w, 's, &'static Children>,
+    attachments: Query<'w, 's, &'static Attachments>,
     transforms: Query<'w, 's, &'static Transform, F>,
     globals: Query<'w, 's, &'static GlobalTransform>,
     visibilities: Query<'w, 's, &'static Visibility, F>,
 }
 
 impl<F: QueryFilter> Hierarchy<'_, '_, F> {
+    pub(crate) fn parent(&self, entity: Entity) -> Option<Entity> {
+        match self.parents.get(entity).ok()? {
+            (Some(child_of), _) => Some(child_of.parent()),
+            (None, attached_to) => attached_to.map(|attached_to| attached_to.0),
+        }
+    }
+
     /// The entity, then its parent, and so on.
     pub(crate) fn lineage(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        std::iter::successors(Some(entity), |&entity| self.parents.get(entity).ok().map(ChildOf::parent))
+        std::iter::successors(Some(entity), |&entity| self.parent(entity))
     }
 
     /// What its inherited visibility, which is a frame old while binding, is about to be.
@@ -40,23 +56,24 @@ impl<F: QueryFilter> Hierarchy<'_, '_, F> {
         members
     }
 
+    /// The helpers that are [`AttachedTo`] an entity.
+    pub(crate) fn attachments(&self, entity: Entity) -> &[Entity] {
+        self.attachments.get(entity).map_or(&[], |attachments| &attachments.0)
+    }
+
     /// Where an entity will be once transforms are propagated; for one that the filter hides, where it was.
     pub(crate) fn world_from(&self, entity: Entity) -> Option<Affine3A> {
-        let mut so_far = Affine3A::IDENTITY;
+        let mut above_from_entity = Affine3A::IDENTITY;
         for above in self.lineage(entity) {
-            match self.transforms.get(above) {
-                Ok(local) => so_far = local.compute_affine() * so_far,
-                Err(_) => {
-                    return self
-                        .globals
-                        .get(above)
-                        .map(|global| global.affine() * so_far)
-                        .ok()
-                        .or((above != entity).then_some(so_far));
-                }
+            if let Ok(local) = self.transforms.get(above) {
+                above_from_entity = local.compute_affine() * above_from_entity;
+            } else if let Ok(global) = self.globals.get(above) {
+                return Some(global.affine() * above_from_entity);
+            } else {
+                return (above != entity).then_some(above_from_entity);
             }
         }
-        Some(so_far)
+        Some(above_from_entity)
     }
 
     /// Multiplied out rather than divided back from the world, so it is exact far away and at zero scale.
@@ -67,66 +84,30 @@ impl<F: QueryFilter> Hierarchy<'_, '_, F> {
     }
 }
 
-type IsOther = Or<(With<Effects>, With<NoEffects>)>;
-type IsVessel = Or<(With<Liquid>, With<Glass>)>;
-
-/// Which entity a mesh belongs to: the nearest at or above it with effects, liquid, glass or [`NoEffects`].
+/// The entities that have gained or lost the component `C`.
 #[derive(SystemParam)]
-pub(crate) struct Ownership<'w, 's, F: QueryFilter + 'static = ()> {
-    pub(crate) hierarchy: Hierarchy<'w, 's, F>,
-    vessels: Query<'w, 's, (), IsVessel>,
-    others: Query<'w, 's, (), IsOther>,
+pub(crate) struct Toggled<'w, 's, C: Component> {
+    added: Query<'w, 's, Entity, Added<C>>,
+    removed: RemovedComponents<'w, 's, C>,
 }
 
-impl<F: QueryFilter> Ownership<'_, '_, F> {
-    pub(crate) fn is_vessel(&self, entity: Entity) -> bool {
-        self.vessels.contains(entity)
-    }
-
-    fn is_border(&self, entity: Entity) -> bool {
-        self.others.contains(entity) || self.is_vessel(entity)
-    }
-
-    pub(crate) fn nearest_border(&self, entity: Entity) -> Option<Entity> {
-        self.hierarchy.lineage(entity).find(|&above| self.is_border(above))
-    }
-
-    /// The entities that have the same owner as `top`, at or below it.
-    pub(crate) fn members(&self, top: Entity) -> Vec<Entity> {
-        self.hierarchy.members(top, |entity| self.is_border(entity))
+impl<C: Component> Toggled<'_, '_, C> {
+    /// Those since the last call. Some may be gone.
+    pub(crate) fn read(&mut self) -> impl Iterator<Item = Entity> {
+        self.added.iter().chain(self.removed.read())
     }
 }
 
-/// On a mesh whose material a vessel has taken, until that is given back.
-#[derive(Component, Default)]
-pub(crate) struct InVessel;
-
-type Regrouped = Or<(Changed<ChildOf>, Added<Effects>, Added<NoEffects>, Added<Liquid>, Added<Glass>)>;
-type Redressed = Or<(Changed<Mesh3d>, Changed<MeshMaterial3d<StandardMaterial>>)>;
-
-/// All that can change whom a mesh belongs to, or what it wears.
+/// The entities whose component `C` is new, edited or gone.
 #[derive(SystemParam)]
-pub(crate) struct Changes<'w, 's> {
-    regrouped: Query<'w, 's, Entity, Regrouped>,
-    redressed: Query<'w, 's, Entity, Redressed>,
-    lost_effects: RemovedComponents<'w, 's, Effects>,
-    lost_exemption: RemovedComponents<'w, 's, NoEffects>,
-    lost_liquid: RemovedComponents<'w, 's, Liquid>,
-    lost_glass: RemovedComponents<'w, 's, Glass>,
-    lost_parent: RemovedComponents<'w, 's, ChildOf>,
-    lost_mesh: RemovedComponents<'w, 's, Mesh3d>,
+pub(crate) struct Touched<'w, 's, C: Component> {
+    changed: Query<'w, 's, Entity, Changed<C>>,
+    removed: RemovedComponents<'w, 's, C>,
 }
 
-impl Changes<'_, '_> {
-    /// The entities that may have changed so since the last call. Some may be gone.
-    pub(crate) fn suspects(&mut self, ownership: &Ownership) -> Vec<Entity> {
-        let lost_borders = self
-            .lost_effects
-            .read()
-            .chain(self.lost_exemption.read())
-            .chain(self.lost_liquid.read())
-            .chain(self.lost_glass.read());
-        let tops = self.regrouped.iter().chain(lost_borders).chain(self.lost_parent.read());
-        tops.flat_map(|top| ownership.members(top)).chain(&self.redressed).chain(self.lost_mesh.read()).collect()
+impl<C: Component> Touched<'_, '_, C> {
+    /// Those since the last call. Some may be gone.
+    pub(crate) fn read(&mut self) -> impl Iterator<Item = Entity> {
+        self.changed.iter().chain(self.removed.read())
     }
 }

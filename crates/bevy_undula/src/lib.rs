@@ -18,133 +18,64 @@
 #[cfg(feature = "animation")]
 mod animation;
 mod assets;
+mod binding;
 mod clock;
+mod compat;
 mod components;
 mod effects;
 #[cfg(feature = "files")]
 pub mod files;
 pub mod headless;
 mod hierarchy;
+mod jobs;
+mod limits;
 mod liquid;
 mod maps;
 pub mod meshes;
 mod mirror;
+mod one_shot;
+mod params;
 mod part_names;
+mod plugin;
 mod problem;
 mod query;
-mod render;
-
-use bevy::asset::AssetEventSystems;
-use bevy::camera::visibility::VisibilitySystems;
-use bevy::light::SimulationLightSystems;
-use bevy::prelude::*;
+mod schedule;
 
 #[cfg(feature = "animation")]
 pub use animation::AnimatedParam;
+pub use binding::{UndulaHelper, UndulaMaterialPlugin};
 pub use clock::EffectClock;
-pub use components::{Effects, NoEffects};
+pub use components::{Effects, NoEffects, NotReflected};
 pub use effects::{EffectSource, follow};
-pub use liquid::{LiquidGravity, LiquidState, Spill};
+pub use liquid::{LiquidGravity, LiquidPlugin, LiquidState, Spill};
 pub use maps::{image_map, to_color};
-pub use mirror::{MAX_MIRROR_PLANES, MirrorHelper, MirrorLayers, NotReflected};
+pub use mirror::{MAX_MIRROR_PLANES, MirrorHelper, MirrorLayers, MirrorPlugin};
+pub use one_shot::{EffectEnded, OneShot};
 pub use part_names::PartNames;
+pub use plugin::{EffectsPlugin, RegisterEffect, UndulaPlugin};
 pub use problem::{Cause, Problem};
 pub use query::{DrawnShape, NoShape, Surfaces};
+pub use schedule::UndulaSystems;
 pub use undula;
 pub use undula::liquid::{Glass, Liquid};
 pub use undula::mirror::Mirror;
-
-use assets::{WeakHandle, changed_or_removed, modified, shared};
 
 /// The components, effects and parameter types that most games need.
 pub mod prelude {
     pub use undula::Space;
     pub use undula::effects::*;
     pub use undula::liquid::{Cavity, Glass, GlassStyle, Liquid};
+    pub use undula::mesh::MaxEdge;
     pub use undula::mirror::Mirror;
     pub use undula::param::{Mover, Ramp, Rgba, Sampling, Wrap};
 
     #[cfg(feature = "animation")]
     pub use crate::AnimatedParam;
     #[cfg(feature = "files")]
-    pub use crate::files::{EffectsFile, EffectsFrom, RegisterEffect, SceneFile, SceneFrom};
+    pub use crate::files::{EffectsFile, EffectsFrom, SceneFile, SceneFrom};
     pub use crate::{
-        EffectClock, Effects, LiquidGravity, LiquidState, MirrorLayers, NoEffects, NotReflected, PartNames, Spill,
-        Surfaces, UndulaPlugin, follow, image_map,
+        EffectClock, EffectEnded, Effects, EffectsPlugin, LiquidGravity, LiquidPlugin, LiquidState, MirrorLayers,
+        MirrorPlugin, NoEffects, NotReflected, OneShot, PartNames, RegisterEffect, Spill, Surfaces,
+        UndulaMaterialPlugin, UndulaPlugin, follow, image_map,
     };
-}
-
-/// Makes [`Effects`], [`Liquid`], [`Glass`] and [`Mirror`] work. Add it after `DefaultPlugins`.
-pub struct UndulaPlugin;
-
-/// Undula's steps in `PostUpdate`, in order. Edit components before them to see the result in the same frame.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum UndulaSystems {
-    /// Finds the meshes that effects act on, gives them their materials, and steps liquid.
-    Bind,
-    /// Advances clocks, and writes each object's numbers and bounds.
-    Update,
-}
-
-/// The steps of [`UndulaSystems::Bind`].
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum BindSteps {
-    /// Effects claim their rows and materials, and give back the meshes that they have lost.
-    Effects,
-    /// Vessels and mirrors claim theirs.
-    Claim,
-    /// The buffer grows to hold the rows.
-    Grow,
-    /// Materials follow the buffer and their sources.
-    Refresh,
-}
-
-impl Plugin for UndulaPlugin {
-    fn build(&self, app: &mut App) {
-        app.add_message::<Problem>()
-            .init_resource::<problem::Loading>()
-            .configure_sets(
-                PostUpdate,
-                (
-                    // Assets made before their events are sent reach the renderer in the same frame.
-                    UndulaSystems::Bind
-                        .after(TransformSystems::Propagate)
-                        .before(AssetEventSystems)
-                        .before(VisibilitySystems::VisibilityPropagate),
-                    UndulaSystems::Update
-                        .after(VisibilitySystems::CalculateBounds)
-                        .before(VisibilitySystems::CheckVisibility)
-                        .before(SimulationLightSystems::CheckLightVisibility),
-                ),
-            )
-            .configure_sets(
-                PostUpdate,
-                (BindSteps::Effects, BindSteps::Claim, BindSteps::Grow, BindSteps::Refresh)
-                    .chain()
-                    .in_set(UndulaSystems::Bind),
-            )
-            .add_systems(First, problem::reset_loading)
-            .add_plugins((
-                render::plugin,
-                meshes::plugin,
-                effects::plugin,
-                liquid::plugin,
-                mirror::plugin,
-                query::plugin,
-            ))
-            .register_type::<(
-                Effects,
-                EffectClock,
-                NoEffects,
-                PartNames,
-                Liquid,
-                Glass,
-                Mirror,
-                MirrorLayers,
-                NotReflected,
-                LiquidGravity,
-            )>();
-        #[cfg(feature = "files")]
-        app.add_plugins(files::plugin);
-    }
 }

@@ -1,43 +1,55 @@
-//! Undula's maps and colours as Bevy's, and back.
+//! Bevy's images as Undula's maps.
 
-use bevy::asset::RenderAssetUsages;
-use bevy::image::{ImageAddressMode, ImageSampler, ImageSamplerDescriptor};
-use bevy::platform::collections::HashMap;
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
 use undula::param::{Map, Pixels, Rgba};
 
-use crate::problem::{Blocked, Cause, Reporter};
+use crate::problem::{Blocked, Cause};
 
 /// A map for an effect, read from `image` once it has loaded.
 ///
 /// Its numbers are taken as they stand in the file, whether or not it was loaded as sRGB.
 pub fn image_map(image: Handle<Image>) -> Map {
-    Map::pending(image)
+    let Some(path) = image.path() else { return Map::pending(image) };
+    let map = Map::at_path(path.to_string());
+    map.set_source(image);
+    map
 }
 
-/// A parameter's colour as Bevy's.
+/// A parameter's colour as Bevy's. `Color::from` does the same.
 pub fn to_color(color: Rgba) -> Color {
-    LinearRgba::from_f32_array(color.0).into()
+    color.into()
 }
 
-/// The pixels of a map on `entity`, read from its image if need be.
-pub(crate) fn pixels<'a>(
-    map: &'a Map,
-    entity: Entity,
-    images: &Assets<Image>,
-    reporter: &Reporter,
-) -> Result<&'a Pixels, Blocked> {
-    let missing = || map.source::<Handle<Image>>().map_or(Blocked::Loading, |handle| reporter.missing(entity, handle));
-    filled(map, images).map_err(|cause| Blocked::By(entity, cause))?.ok_or_else(missing)
+#[derive(SystemParam)]
+pub(crate) struct MapReader<'w> {
+    images: Option<Res<'w, Assets<Image>>>,
+    server: Res<'w, AssetServer>,
 }
 
-/// The same; `None` while its image is not there.
-pub(crate) fn filled<'a>(map: &'a Map, images: &Assets<Image>) -> Result<Option<&'a Pixels>, Cause> {
-    if let (None, Some(image)) = (map.pixels(), map.source::<Handle<Image>>().and_then(|handle| images.get(handle))) {
-        map.fill(read(image).ok_or(Cause::MapUnreadable)?);
+impl MapReader<'_> {
+    /// The pixels of a map on `entity`, read from its image if need be.
+    pub(crate) fn pixels<'a>(&self, map: &'a Map, entity: Entity) -> Result<&'a Pixels, Blocked> {
+        if let Some(pixels) = map.pixels() {
+            return Ok(pixels);
+        }
+        let images = self.images.as_ref().ok_or(Blocked::Loading)?;
+        // A map from a saved game has only its path.
+        if let (Some(path), None) = (map.path(), map.source::<Handle<Image>>()) {
+            map.set_source(self.server.load::<Image>(path.to_owned()));
+        }
+        let handle = map.source::<Handle<Image>>().ok_or(Blocked::Loading)?;
+        let image = images.get(handle).ok_or_else(|| Blocked::missing(&self.server, entity, handle))?;
+        map.fill(read(image).ok_or(Blocked::By(entity, Cause::MapUnreadable))?);
+        map.pixels().ok_or(Blocked::Loading)
     }
-    Ok(map.pixels())
+
+    pub(crate) fn read_all(&self, maps: &[Map], entity: Entity) -> Result<(), Blocked> {
+        for map in maps {
+            self.pixels(map, entity)?;
+        }
+        Ok(())
+    }
 }
 
 fn read(image: &Image) -> Option<Pixels> {
@@ -48,27 +60,4 @@ fn read(image: &Image) -> Option<Pixels> {
         Some(stored.map(|channel| (channel * f32::from(u16::MAX)).round() as u16))
     };
     Pixels::new(image.width() as usize, (0..image.width() * image.height()).map(texel).collect::<Option<_>>()?)
-}
-
-/// A texture that a GPU samples as [`Pixels::sample`] does, to eight bits.
-pub(crate) fn texture(pixels: &Pixels, is_srgb: bool) -> Image {
-    let format = if is_srgb { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
-    let [width, height] = pixels.size().map(|side| side as u32);
-    let bytes = pixels.texels().as_flattened().iter().map(|&sample| ((u32::from(sample) + 128) / 257) as u8).collect();
-    let size = Extent3d { width, height, depth_or_array_layers: 1 };
-    let mut image = Image::new(size, TextureDimension::D2, bytes, format, RenderAssetUsages::default());
-    let mut sampler = ImageSamplerDescriptor::linear();
-    sampler.set_address_mode(ImageAddressMode::Repeat);
-    image.sampler = ImageSampler::Descriptor(sampler);
-    image
-}
-
-/// The linear textures of maps, by their pixels' digests.
-#[derive(Resource, Default)]
-pub(crate) struct Textures(HashMap<u64, crate::WeakHandle<Image>>);
-
-impl Textures {
-    pub(crate) fn get(&mut self, pixels: &Pixels, images: &mut Assets<Image>) -> Handle<Image> {
-        crate::shared(&mut self.0, pixels.digest(), images, || texture(pixels, false))
-    }
 }

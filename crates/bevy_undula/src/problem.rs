@@ -1,5 +1,6 @@
 //! How Undula tells a game that something cannot work, or is not ready.
 
+use bevy::asset::{LoadState, UntypedAssetId};
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
@@ -27,27 +28,52 @@ pub enum Cause {
     /// The mesh has no usable positions.
     #[error("its mesh has no Float32x3 positions; give it Mesh::ATTRIBUTE_POSITION")]
     NoPositions,
-    /// Effects extend Bevy's standard material, and no other.
-    #[error("effects need a MeshMaterial3d<StandardMaterial>; add one, or add NoEffects to leave this mesh out")]
+    /// A mesh under effects has nothing to be drawn with.
+    #[error(
+        "it has no material; add one, such as a MeshMaterial3d<StandardMaterial>, or add NoEffects to leave it out"
+    )]
+    NoMaterial,
+    /// The plugin has not been told of the mesh's type of material, which is named.
+    #[error(
+        "its material cannot take effects yet; add the line \
+         `app.add_plugins(UndulaMaterialPlugin::<{0}>::default());`, or add NoEffects to leave this mesh out"
+    )]
+    UnregisteredMaterial(String),
+    /// A material's shader does not call what the effects need.
+    #[error("the shader {shader} {remedy}")]
+    Shader {
+        /// Its path.
+        shader: String,
+        /// What it lacks.
+        remedy: &'static str,
+    },
+    /// Glass with a label, a cap or a `strength` below 1 shows the mesh's own material, which must be a standard one.
+    #[error(
+        "glass can show a label or cap only from a StandardMaterial; \
+         use one, or make the label a mesh of its own and name it in `except`"
+    )]
     NoStandardMaterial,
-    /// A vessel must keep the shape that its cavity was found in.
-    #[error("an entity cannot have both Effects and Liquid or Glass; put the effects on another entity")]
+    /// Liquid keeps to a rigid cavity, so it cannot bend with effects that act on a posed mesh.
+    #[error("liquid cannot follow effects on a skinned vessel; take away the skin, or the effects that move vertices")]
     EffectsOnVessel,
+    /// Something else draws the mesh, in a way that effects cannot reach. It says what, and the remedy.
+    #[error("{0}")]
+    Unsupported(&'static str),
     /// A mirror's plane comes from its mesh at rest.
     #[error("a mirror's mesh cannot be skinned or have morph targets; put the mirror on a rigid mesh")]
     MirrorNotRigid,
     /// A map's pixels are needed on the CPU.
     #[error("an effect's map cannot be read; use an uncompressed image with RenderAssetUsages::MAIN_WORLD")]
     MapUnreadable,
-    /// A mesh, material or map will never arrive.
+    /// A mesh, material, shader or map will never arrive.
     #[error("{0}")]
     LoadFailed(String),
-    /// The stack needs more of something than a draw can have.
-    #[error("the effects need {needed} {what}, but at most {limit} fit in one stack; remove an effect")]
+    /// The effects need more of something than a draw can have.
+    #[error("the effects need {needed} {what}, but at most {limit} fit; remove an effect")]
     TooMany {
         /// What has run out.
         what: &'static str,
-        /// How many the stack needs.
+        /// How many the effects need.
         needed: usize,
         /// How many there are.
         limit: usize,
@@ -63,6 +89,16 @@ pub(crate) enum Blocked {
     By(Entity, Cause),
 }
 
+impl Blocked {
+    /// What it means for `entity` that an asset is missing.
+    pub(crate) fn missing(server: &AssetServer, entity: Entity, asset: impl Into<UntypedAssetId>) -> Self {
+        match server.load_state(asset) {
+            LoadState::Failed(error) => Blocked::By(entity, Cause::LoadFailed(error.to_string())),
+            _ => Blocked::Loading,
+        }
+    }
+}
+
 /// Whether anything has waited for an asset or a task.
 #[derive(Resource, Default)]
 pub(crate) struct Loading {
@@ -70,35 +106,37 @@ pub(crate) struct Loading {
     pub(crate) last_frame: bool,
 }
 
-pub(crate) fn reset_loading(mut loading: ResMut<Loading>) {
+pub(crate) fn plugin(app: &mut App) {
+    app.add_message::<Problem>().init_resource::<Loading>().add_systems(First, reset_loading);
+}
+
+fn reset_loading(mut loading: ResMut<Loading>) {
     loading.last_frame = std::mem::take(&mut loading.this_frame);
+}
+
+/// Logs a problem and returns its message, unless that has been done.
+pub(crate) fn once(entity: Entity, name: Option<&Name>, cause: Cause, reported: &mut Reported) -> Option<Problem> {
+    if reported.iter().any(|known| known.0 == entity && known.1 == cause) {
+        return None;
+    }
+    reported.push((entity, cause.clone()));
+    let problem = Problem { entity, label: name.map_or_else(|| entity.to_string(), Name::to_string), cause };
+    error!("{problem}");
+    Some(problem)
 }
 
 #[derive(SystemParam)]
 pub(crate) struct Reporter<'w, 's> {
-    names: Query<'w, 's, NameOrEntity>,
+    names: Query<'w, 's, &'static Name>,
     messages: MessageWriter<'w, Problem>,
-    server: Res<'w, AssetServer>,
     loading: ResMut<'w, Loading>,
 }
 
 impl Reporter<'_, '_> {
     /// Reports `cause`, unless that has been done.
     pub(crate) fn report(&mut self, entity: Entity, cause: Cause, reported: &mut Reported) {
-        if !reported.iter().any(|known| known.0 == entity && known.1 == cause) {
-            let label = self.names.get(entity).map_or_else(|_| entity.to_string(), |name| name.to_string());
-            let problem = Problem { entity, label, cause: cause.clone() };
-            error!("{problem}");
+        if let Some(problem) = once(entity, self.names.get(entity).ok(), cause, reported) {
             self.messages.write(problem);
-            reported.push((entity, cause));
-        }
-    }
-
-    /// What it means for `entity` that an asset is missing.
-    pub(crate) fn missing(&self, entity: Entity, asset: impl Into<bevy::asset::UntypedAssetId>) -> Blocked {
-        match self.server.load_state(asset) {
-            bevy::asset::LoadState::Failed(error) => Blocked::By(entity, Cause::LoadFailed(error.to_string())),
-            _ => Blocked::Loading,
         }
     }
 

@@ -1,7 +1,7 @@
 use glam::{Affine3A, Vec3};
 
 /// An axis-aligned box.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
 pub struct Bounds {
     /// The lowest corner.

@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 /// Phases are added up rather than multiplied out, so a change of speed never jumps. They are kept
 /// in `f64` and wrapped, so the thirtieth day is as smooth as the first second.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
 pub struct Clock {
     time: f64,
     phases: Vec<Phase>,
@@ -12,6 +13,7 @@ pub struct Clock {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
 struct Phase {
     key: u64,
     angle: f64,
@@ -20,6 +22,7 @@ struct Phase {
 }
 
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
 struct Spring {
     key: u64,
     time: f64,
@@ -99,6 +102,11 @@ impl Clock {
             spring.state = (0.0, 0.0);
         }
         spring.state.0
+    }
+
+    /// What [`lag`](Self::lag) last returned.
+    pub(crate) fn last_lag(&self, key: u64) -> f32 {
+        self.springs.iter().find(|spring| spring.key == key).map_or(0.0, |spring| spring.state.0)
     }
 
     pub(crate) fn phase(&self, key: u64) -> f32 {

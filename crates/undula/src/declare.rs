@@ -145,6 +145,13 @@ macro_rules! effect {
                     }
                     Ok(())
                 }
+                fn is_valid(&self) -> bool {
+                    let mut params = self.info().params.iter();
+                    $(params.next().is_some_and(|param| Param::is_valid(&self.$field, param)))&&*
+                }
+                fn register(&self, registry: &mut $crate::reflect::Registry) {
+                    $crate::reflect::register::<Self>(registry);
+                }
                 fn strength_and_space(&self) -> (f32, $crate::Space) {
                     (self.$strength, [$(self.$space,)? $crate::Space::Object][0])
                 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Mat3A, Vec3};
 
-use crate::expr::FieldSource;
+use crate::expr::{ClockKey, FieldSource};
 use crate::graph::interval::Interval;
 use crate::mesh::Field;
 use crate::param::Map;
@@ -30,6 +30,15 @@ impl Placement {
     pub fn rigid_mount(&self) -> Mount {
         if *self == Placement::new(self.bounds) { Mount::Origin } else { Mount::Part }
     }
+}
+
+/// An object around another, such as a level around a plant. Its effects act after those of the inner one.
+#[derive(Clone, Copy, Debug)]
+pub struct Enclosing<'a> {
+    /// Its effects.
+    pub stack: &'a Stack,
+    /// Its bounds and its transform. `object_from_mesh` is where the inner object lies in it.
+    pub placement: Placement,
 }
 
 /// How far the effects can move a vertex, over a whole cycle of their clock.
@@ -111,21 +120,45 @@ impl Instance {
 
     /// Takes new parameters and a new placement. After an error, its results mean nothing until an update succeeds.
     pub fn update(&mut self, stack: &Stack, placement: &Placement) -> Result<(), Error> {
-        let survey = stack.survey();
-        if survey.shape() != self.program.shape() {
+        self.update_nested(stack, placement, &[])
+    }
+
+    /// The same for a program from [`Program::compile_nested`].
+    pub fn update_nested(
+        &mut self,
+        stack: &Stack,
+        placement: &Placement,
+        enclosing: &[Enclosing],
+    ) -> Result<(), Error> {
+        if enclosing.len() + 1 != self.program.shapes.len() {
             return Err(Error::ShapeChanged);
         }
-        stack.check_together()?;
-        (self.maps, self.placement) = (survey.maps, *placement);
-        let first_input = self.program.hoisted.first_input();
-        self.values.truncate(first_input);
-        self.values.extend(placement.bounds.center().to_array());
-        self.values.extend(placement.bounds.extent().to_array());
-        self.values.extend(placement.world_from_object.to_cols_array());
-        self.values.extend(placement.object_from_mesh.to_cols_array());
-        stack.effects.iter().for_each(|effect| effect.write(&mut self.values));
-        if !self.values[first_input..].iter().all(|number| number.is_finite()) {
-            return Err(stack.validate().err().unwrap_or(Error::NotFinite));
+        let own = Enclosing { stack, placement: *placement };
+        let objects = || [&own].into_iter().chain(enclosing);
+        let mut maps = Vec::new();
+        for (object, &shape) in objects().zip(&self.program.shapes) {
+            let survey = object.stack.survey();
+            if survey.shape() != shape {
+                return Err(Error::ShapeChanged);
+            }
+            object.stack.check_together()?;
+            maps.extend(survey.maps);
+        }
+        self.maps = maps;
+        self.placement = *placement;
+        self.values.truncate(self.program.hoisted.first_input());
+        for Enclosing { stack, placement } in objects() {
+            let first = self.values.len();
+            self.values.extend(placement.bounds.center().to_array());
+            self.values.extend(placement.bounds.extent().to_array());
+            self.values.extend(placement.world_from_object.to_cols_array());
+            self.values.extend(placement.object_from_mesh.to_cols_array());
+            for effect in &stack.effects {
+                effect.write(&mut self.values);
+            }
+            if !self.values[first..].iter().all(|number| number.is_finite()) {
+                return Err(stack.validate().err().unwrap_or(Error::NotFinite));
+            }
         }
         self.program.hoisted.run_all(&mut self.values);
         Ok(())
@@ -135,20 +168,32 @@ impl Instance {
     ///
     /// Of several parts that share a clock, one passes the step and the rest pass zero.
     pub fn tick(&mut self, clock: &mut Clock, seconds: f64) {
+        self.tick_nested(clock, seconds, &[]);
+    }
+
+    /// The same for a program from [`Program::compile_nested`].
+    ///
+    /// The enclosing objects' clocks are only read: an instance of each one's own stack must have ticked it.
+    pub fn tick_nested(&mut self, clock: &mut Clock, seconds: f64, enclosing: &[&Clock]) {
         clock.advance(seconds, self.speeds());
         let hoisted = &self.program.hoisted;
         for phase in &hoisted.phases {
-            self.values[phase.slot] = clock.phase(phase.key);
+            let ClockKey { depth, key } = phase.clock;
+            self.values[phase.slot] = if depth == 0 { clock.phase(key) } else { enclosing[depth - 1].phase(key) };
         }
         for spring in &hoisted.springs {
-            self.values[spring.slot] = clock.lag(spring.key, spring.inputs.map(|input| self.values[input]));
+            self.values[spring.slot] = match spring.clock {
+                ClockKey { depth: 0, key } => clock.lag(key, spring.inputs.map(|input| self.values[input])),
+                ClockKey { depth, key } => enclosing[depth - 1].last_lag(key),
+            };
         }
         hoisted.run_clocked(&mut self.values);
     }
 
-    /// Each phase's key in the [`Clock`], and its speed in radians per second.
+    /// Each phase's key in its own [`Clock`], and its speed in radians per second.
     pub fn speeds(&self) -> impl Iterator<Item = (u64, f64)> {
-        self.program.hoisted.phases.iter().map(|phase| (phase.key, f64::from(self.values[phase.speed])))
+        let own = self.program.hoisted.phases.iter().filter(|phase| phase.clock.depth == 0);
+        own.map(|phase| (phase.clock.key, f64::from(self.values[phase.speed])))
     }
 
     /// How fast each of its springs rings, in hertz.
@@ -201,7 +246,7 @@ impl Instance {
         let field = |source: &FieldSource| match *source {
             FieldSource::Map(map) => self.maps.get(map).cloned().map(Field::Map),
             FieldSource::Color(channel) => Some(Field::Color(channel)),
-            FieldSource::Selection(index) => Some(Field::Selection(self.program.outputs.selections[index].clone())),
+            FieldSource::Selection(index) => Some(Field::Selection(self.program.outputs.selections[index].1.clone())),
             FieldSource::Exposure(ids) => {
                 Some(Field::exposure(ids.map(|id| self.values[self.program.hoisted.slot(id)]).into()))
             }
@@ -209,9 +254,24 @@ impl Instance {
         self.program.outputs.fields.iter().filter_map(field).collect()
     }
 
+    /// For each of its [`fields`](Self::fields), whose stack reads it: 0 is its own, 1 the nearest enclosing one's.
+    pub fn field_depths(&self) -> &[usize] {
+        &self.program.outputs.field_depths
+    }
+
+    /// The maps of its stacks, in order.
+    pub fn maps(&self) -> &[Map] {
+        &self.maps
+    }
+
     /// The longest edge that shows the effects well, as a share of the object's size. `None` if any mesh will do.
     pub fn relative_max_edge(&self) -> Option<f32> {
-        self.program.max_edge.map(|slot| self.values[slot]).filter(|edge| edge.is_finite())
+        self.relative_max_edge_at(0)
+    }
+
+    /// The same for the effects and the size of an enclosing object; 1 is the nearest.
+    pub fn relative_max_edge_at(&self, depth: usize) -> Option<f32> {
+        self.program.max_edges[depth].map(|slot| self.values[slot]).filter(|edge| edge.is_finite())
     }
 }
 

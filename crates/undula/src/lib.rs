@@ -53,9 +53,9 @@ pub use effect::{
 };
 pub use error::Error;
 pub use glam;
-pub use instance::{Instance, Placement, Reach};
+pub use instance::{Enclosing, Instance, Placement, Reach};
 pub use plane::Plane;
-pub use program::{Program, Wgsl};
+pub use program::{MeshReads, Program, Wgsl};
 pub use selection::Selection;
 pub use stack::Stack;
 pub use unset::Chosen;

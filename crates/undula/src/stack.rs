@@ -1,11 +1,18 @@
 use std::any::Any;
 
+#[cfg(feature = "bevy")]
+use bevy_reflect::serde::{ReflectDeserializeWithRegistry, ReflectSerializeWithRegistry};
+
 use crate::param::{Mover, Survey};
 use crate::{AnyEffect, Effect, Error, Kind, Needs};
 
 /// Effects that are applied in order. Masks limit the effect that they follow.
 #[derive(Clone, Debug, Default)]
-#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
+#[cfg_attr(
+    feature = "bevy",
+    derive(bevy_reflect::Reflect),
+    reflect(Clone, SerializeWithRegistry, DeserializeWithRegistry)
+)]
 pub struct Stack {
     /// The effects, first to last.
     pub effects: Vec<Box<dyn AnyEffect>>,
@@ -93,7 +100,7 @@ impl Stack {
     }
 
     /// The part of [`validate`](Self::validate) without which the stack means nothing.
-    pub(crate) fn check_together(&self) -> Result<(), Error> {
+    pub fn check_together(&self) -> Result<(), Error> {
         if let Some(mask) = self.effects.first().map(|first| first.info()).filter(|info| info.kind == Kind::Mask) {
             return Err(Error::LoneMask(mask.name));
         }

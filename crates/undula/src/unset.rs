@@ -20,7 +20,7 @@ pub struct Chosen {
 impl Chosen {
     /// Works them out, which takes about as long as compiling the stack.
     pub fn new(stack: &Stack, placement: &Placement) -> Result<Self, Error> {
-        let (program, recording) = Program::compile_with(stack, Mount::Whole, true);
+        let (program, recording) = Program::compile_with(stack, &[], Mount::Whole, true);
         let mut instance = Instance::new(Arc::new(program));
         instance.update(stack, placement)?;
         let params = stack

@@ -25,7 +25,7 @@ fn picture(app: &mut Headless, shown: &Scene, scene: &Scene) -> RgbImage {
     stage::Set::strike(world);
     let mut set = stage::Set::spawn(world, shown, target.clone(), aspect).unwrap();
     set.refit(world, scene, aspect).unwrap();
-    set.cast.show(world, shown, time).unwrap();
+    set.objects.show(world, shown, time).unwrap();
     set.view_from(world, &scene.view, set.framing.eye(&scene.view, time), time);
     app.expect_changes();
     let drawn = DynamicImage::from(RgbaImage::from_raw(SIZE.x, SIZE.y, app.capture(0.0, &target).unwrap()).unwrap());

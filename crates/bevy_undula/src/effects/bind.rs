@@ -1,278 +1,265 @@
-//! Gives each mesh of a stale object its program, mesh, material and rows.
-//!
-//! All that can fail or wait comes first, so an object is bound whole or left as it is.
+//! Gives each pending mesh entity its part in its object, or takes that away.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use bevy::ecs::archetype::Archetypes;
+use bevy::ecs::component::{ComponentId, Components};
+use bevy::ecs::entity::{Entities, EntityHashMap, EntityHashSet};
 use bevy::ecs::system::SystemParam;
-use bevy::math::Affine3A;
-use bevy::mesh::MeshTag;
+use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
-use undula::{Blending, Bounds, Instance, Placement};
+use smallvec::SmallVec;
+use undula::{Blending, Kind, Stack};
 
-use super::bounds::Poses;
-use super::rig::{EffectSource, Follows, Part, Rig, Upload, release, structure};
-use super::stale::Stale;
-use super::{Effects, Programs};
-use crate::hierarchy::{InVessel, Ownership};
-use crate::meshes::{FactsCache, MeshFacts, Prepared, Request, from_aabb};
-use crate::part_names::NameFinder;
-use crate::problem::{Blocked, Reporter};
-use crate::render::{Compiled, EffectMaterial, EffectMaterials, EffectShaders, Recipe, Rehearsals, Rows};
-use crate::{Cause, maps};
+use super::changes::PendingMeshes;
+use super::object::{EffectObject, Part};
+use super::parts::{Nesting, PartFinder};
+use super::prepare::PendingTops;
+use super::source::{EffectSource, LostPart, LostParts, release};
+use crate::binding::{Deformation, Follows, MaterialNeeds, StackShaders};
+use crate::compat::materials::meshlet_component;
+use crate::meshes::{MeshFacts, from_aabb};
+use crate::params::ParamBuffer;
+use crate::problem::{Blocked, Cause, Reporter};
 
-type Dress = (&'static Mesh3d, Option<&'static MeshMaterial3d<StandardMaterial>>, Option<&'static MeshTag>);
+pub(super) fn has_work(pending: Res<PendingMeshes>, lost: Res<LostParts>) -> bool {
+    !pending.is_empty() || !lost.is_empty()
+}
+
+type GameComponents = (&'static Mesh3d, Option<&'static MeshMaterial3d<StandardMaterial>>);
 
 #[derive(SystemParam)]
 pub(super) struct Binder<'w, 's> {
-    ownership: Ownership<'w, 's>,
-    poses: Poses<'w, 's>,
-    names: NameFinder<'w, 's>,
-    dressed: Query<'w, 's, Dress>,
-    in_vessel: Query<'w, 's, (), With<InVessel>>,
+    finder: PartFinder<'w, 's>,
+    objects: Query<'w, 's, (Entity, &'static mut EffectObject)>,
     sources: Query<'w, 's, &'static EffectSource>,
-    meshes: ResMut<'w, Assets<Mesh>>,
-    shaders: ResMut<'w, Assets<Shader>>,
-    materials: EffectMaterials<'w>,
-    facts: Res<'w, FactsCache>,
-    programs: Res<'w, Programs>,
-    compiled: ResMut<'w, EffectShaders>,
-    prepared: ResMut<'w, Prepared>,
-    rows: ResMut<'w, Rows>,
-    rehearsals: Rehearsals<'w, 's>,
+    game: Query<'w, 's, GameComponents>,
+    helpers: Query<'w, 's, &'static Follows>,
+    gpu: Option<Gpu<'w>>,
+    meshlets: Meshlets<'w>,
+    tops: ResMut<'w, PendingTops>,
     reporter: Reporter<'w, 's>,
     commands: Commands<'w, 's>,
 }
 
-/// A mesh entity, with all that it needs loaded.
-struct Found {
-    entity: Entity,
-    source: EffectSource,
-    facts: Arc<MeshFacts>,
-    compiled: Arc<Compiled>,
-    instance: Instance,
-    /// Empty unless an effect is limited to some parts.
-    names: Vec<String>,
-    is_skinned: bool,
-    object_from_mesh: Affine3A,
+/// What only an app that renders has.
+#[derive(SystemParam)]
+struct Gpu<'w> {
+    params: ResMut<'w, ParamBuffer>,
+    stack_shaders: ResMut<'w, StackShaders>,
+    shaders: ResMut<'w, Assets<Shader>>,
 }
 
-type Planned = (Found, Handle<Mesh>, Handle<EffectMaterial>);
+/// How each object's parts change.
+#[derive(Default)]
+struct Edit {
+    added: SmallVec<[Part; 1]>,
+    removed: Vec<Entity>,
+}
 
-pub(super) fn bind(
-    mut binder: Binder,
-    mut stale: ResMut<Stale>,
-    mut roots: Query<(Option<&Effects>, Option<&mut Rig>)>,
-) {
-    let mut order: Vec<Entity> = stale.drain().collect();
-    order.sort_unstable();
-    for root in order {
-        let Ok((effects, old)) = roots.get_mut(root) else { continue };
-        let mut rig = Rig { reported: old.as_ref().map(|old| old.reported.clone()).unwrap_or_default(), ..default() };
-        let plan = match effects {
-            Some(effects) if !effects.effects.is_empty() && !binder.ownership.is_vessel(root) => {
-                binder.plan(root, effects, &mut rig)
+pub(super) fn bind(mut binder: Binder, mut pending: ResMut<PendingMeshes>, mut lost: ResMut<LostParts>) {
+    let mut edits = EntityHashMap::<Edit>::new();
+    for LostPart { entity, root, top } in lost.drain(..) {
+        edits.entry(root).or_default().removed.push(entity);
+        binder.tops.insert(top);
+    }
+    let mut entities: Vec<Entity> = pending.drain().collect();
+    entities.sort_unstable();
+    let meshlet = binder.meshlets.component();
+    for entity in entities {
+        let nesting = binder.finder.nesting(entity);
+        let made = match nesting.first() {
+            None => Ok(None),
+            Some(_) if binder.meshlets.has(entity, meshlet) => {
+                let cause =
+                    "effects cannot reach Bevy's meshlet renderer; use a Mesh3d, or add NoEffects to leave it out";
+                Err(Blocked::By(entity, Cause::Unsupported(cause)))
             }
-            _ => {
-                rig.structure = effects.map(structure);
-                Ok(Vec::new())
-            }
+            Some(_) => binder.make_part(entity, &nesting),
         };
-        let planned = match plan {
-            Ok(planned) => planned,
+        let part = match made {
+            Ok(part) => part,
             Err(Blocked::Loading) => {
-                stale.insert(root);
+                pending.insert(entity);
                 binder.reporter.note_loading();
                 continue;
             }
-            Err(Blocked::By(entity, cause)) => {
-                binder.reporter.report(entity, cause, &mut rig.reported);
-                Vec::new()
+            Err(Blocked::By(culprit, cause)) => {
+                binder.report(culprit, cause, &nesting);
+                None
             }
         };
-        let kept: bevy::ecs::entity::EntityHashSet = planned.iter().map(|(found, ..)| found.entity).collect();
-        for part in old.iter().flat_map(|old| &old.parts).filter(|part| !kept.contains(&part.entity)) {
-            if let Ok(mut entity) = binder.commands.get_entity(part.entity) {
-                entity.queue_silenced(move |entity: EntityWorldMut| {
-                    // Another object may have taken it over in this frame.
-                    if entity.get::<EffectSource>().is_some_and(|source| source.root == root) {
-                        release(entity);
-                    }
-                });
-            }
-        }
-        rig.parts = planned.into_iter().map(|planned| binder.dress(planned)).collect();
-        let mut root = binder.commands.entity(root);
-        match effects.map(|effects| effects.survey().follows) {
-            Some(true) => root.insert((rig, Follows)),
-            Some(false) => root.insert(rig).remove::<Follows>(),
-            None => root.remove::<(Rig, Follows)>(),
-        };
+        binder.replace_part(entity, &nesting, part, &mut edits);
     }
+    binder.apply(edits);
 }
 
 impl Binder<'_, '_> {
-    fn plan(&mut self, root: Entity, effects: &Effects, rig: &mut Rig) -> Result<Vec<Planned>, Blocked> {
-        let survey = effects.survey();
-        let pixels = survey.maps.iter().map(|map| maps::pixels(map, root, &self.materials.images, &self.reporter));
-        let pixels = pixels.collect::<Result<Vec<_>, _>>()?;
-        let mut found = Vec::new();
-        for entity in self.ownership.members(root) {
-            match self.find(entity, root, effects) {
-                // One mesh with a material of its own is no reason to leave the rest bare.
-                Err(Blocked::By(_, cause @ Cause::NoStandardMaterial)) => {
-                    self.reporter.report(entity, cause, &mut rig.reported)
-                }
-                result => found.extend(result?),
-            }
-        }
-        let drawn = self.drawn_meshes(root, &found)?;
-
-        let rest = |part: &Found| self.poses.bind_pose(part.entity, root).unwrap_or(part.object_from_mesh);
-        rig.bounds = Some(Bounds::of_all(found.iter().map(|part| part.facts.bounds.transformed(rest(part)))));
-        rig.fields = found.first().map(|part| part.instance.fields()).unwrap_or_default();
-        let mut planned = Vec::new();
-        for (part, mesh) in found.into_iter().zip(drawn) {
-            let is_limited = part.compiled.program.selects_parts();
-            let needs = if is_limited { effects.on_part(&part.names).needs() } else { effects.needs() };
-            let blends = needs.blending == Blending::Always
-                || (needs.blending == Blending::WithVertexAlpha && part.facts.has_vertex_alpha);
-            let recipe = Recipe::new(&part.compiled, needs.two_sided, blends);
-            let maps: Vec<_> = part.compiled.wgsl.maps.iter().map(|&map| pixels[map]).collect();
-            let material =
-                self.materials.get(part.source.material.id(), recipe, &maps, &self.rows).ok_or(Blocked::Loading)?;
-            planned.push((part, mesh, material));
-        }
-        let mut is_ready = true;
-        for (part, mesh, material) in &planned {
-            let kind = rustc_hash::FxBuildHasher.hash_one((
-                self.materials.kind(material),
-                part.facts.layout,
-                self.meshes.get(mesh).and_then(|mesh| Some(mesh.try_attributes().ok()?.count())),
-            ));
-            is_ready &= self.rehearsals.is_ready(part.entity, kind, mesh, material);
-        }
-        if !is_ready {
-            return Err(Blocked::Loading);
-        }
-        (rig.structure, rig.dirty) = (Some(structure(effects)), true);
-        Ok(planned)
-    }
-
-    /// `None` for an entity with nothing to draw.
-    fn find(&mut self, entity: Entity, root: Entity, effects: &Effects) -> Result<Option<Found>, Blocked> {
-        let Ok((mesh, material, tag)) = self.dressed.get(entity) else { return Ok(None) };
-        if self.in_vessel.contains(entity) {
-            return Err(Blocked::Loading);
-        }
-        let fault = |cause: Cause| Blocked::By(entity, cause);
-        let earlier = self.sources.get(entity).ok();
-        let mesh = earlier.map_or(&mesh.0, |earlier| earlier.own_mesh(mesh)).clone();
-        let material = material.map(|material| &material.0).or(earlier.map(|earlier| &earlier.material));
-        let material = material.ok_or(fault(Cause::NoStandardMaterial))?.clone();
-        if !self.materials.sources.contains(&material) {
-            return Err(self.reporter.missing(entity, &material));
-        }
-        let asset = self.meshes.get(&mesh).ok_or_else(|| self.reporter.missing(entity, &mesh))?;
-        let facts = self.facts.get(mesh.id(), asset).map_err(fault)?;
-        if facts.is_empty {
+    fn make_part(&mut self, entity: Entity, nesting: &Nesting) -> Result<Option<Part>, Blocked> {
+        if !self.game.contains(entity) {
             return Ok(None);
         }
-
-        let is_skinned = self.poses.is_skinned(entity);
-        let mount = self.poses.mount(entity, root);
-        let compiled = self
-            .compiled
-            .get(self.programs.get(effects, mount), mount, &mut self.shaders)
-            .map_err(|cause| Blocked::By(root, cause))?;
-        let names = if compiled.program.selects_parts() { self.names.names(entity, root) } else { Vec::new() };
-        let checked = compiled.program.check_part(&names, !facts.lacks_uvs, !facts.lacks_colors);
-        checked.map_err(|error| fault(error.into()))?;
-        let mut instance = Instance::new(compiled.program.clone());
-        let world_from_object = self.poses.world_from(root).filter(Affine3A::is_finite).unwrap_or_default();
-        instance
-            .update(effects, &Placement { world_from_object, ..default() })
-            .map_err(|error| Blocked::By(root, error.into()))?;
-        let object_from_mesh = match is_skinned {
-            true => self.poses.joining_pose(entity, root, &compiled.program),
-            false => self.ownership.hierarchy.root_from(entity, root),
-        };
-        let source = match earlier {
-            Some(earlier) => EffectSource { root, mesh, material, ..earlier.clone() },
-            None => {
-                if tag.is_some() {
-                    warn_once!("{entity}: effects use the MeshTag; the entity's own comes back when they are removed");
-                }
-                let (drawn_mesh, tag) = (mesh.id(), tag.cloned());
-                EffectSource {
-                    root,
-                    mesh,
-                    material,
-                    drawn_mesh,
-                    tag,
-                    rest_aabb: None,
-                    written_aabb: None,
-                    stopped_culling: false,
-                }
-            }
-        };
-        Ok(Some(Found { entity, source, facts, compiled, instance, names, is_skinned, object_from_mesh }))
+        let stacks = nesting.iter().map(|&root| self.finder.stack(root)).collect::<Result<SmallVec<[_; 2]>, _>>()?;
+        let stacks: SmallVec<[&Stack; 2]> = stacks.iter().map(AsRef::as_ref).collect();
+        let Some(mut part) = self.finder.part(entity, nesting, &stacks)? else { return Ok(None) };
+        let mut owners = self.helpers.get(entity).into_iter().flat_map(|follows| &follows.owners);
+        if part.instance.program().deforms() && owners.any(|&owner| self.finder.poses.is_skinned(owner)) {
+            return Err(Blocked::By(nesting[0], Cause::EffectsOnVessel));
+        }
+        part.mesh.user = Some(part.mesh.facts.user.clone());
+        if let Some(gpu) = &mut self.gpu {
+            gpu.equip(&mut part, &stacks).map_err(|cause| Blocked::By(nesting[0], cause))?;
+        }
+        Ok(Some(part))
     }
 
-    /// The user's own meshes where they will do, else prepared copies.
-    fn drawn_meshes(&mut self, root: Entity, found: &[Found]) -> Result<Vec<Handle<Mesh>>, Blocked> {
-        let mut prepare = |parts: &[Found], fields: Option<&[_]>| {
-            let requests: Vec<_> = parts
-                .iter()
-                .map(|part| {
-                    // Where a lone mesh lies matters only to its shelter, and equal meshes should share their copies.
-                    let is_anywhere = parts.len() == 1 && !part.compiled.program.reads_exposure();
-                    Request {
-                        mesh: part.source.mesh.id(),
-                        object_from_mesh: if is_anywhere { Affine3A::IDENTITY } else { part.object_from_mesh },
-                        masks_by_colors: part.compiled.program.masks_by_colors(&part.names),
-                    }
-                })
-                .collect();
-            self.prepared
-                .get(&requests, fields, &mut self.meshes)
-                .map_err(|(i, cause)| Blocked::By(parts[i].entity, cause))
-        };
-        if let Some(first) = found.first().filter(|first| first.compiled.program.reads_surface()) {
-            let names: Vec<Vec<String>> = found.iter().map(|part| part.names.clone()).collect();
-            let fields = first.instance.fields_for(&names).map_err(|error| Blocked::By(root, error.into()))?;
-            return prepare(found, Some(&fields));
+    fn report(&mut self, culprit: Entity, cause: Cause, nesting: &Nesting) {
+        let owner = if nesting.contains(&culprit) { culprit } else { nesting[0] };
+        if let Ok((_, mut object)) = self.objects.get_mut(owner) {
+            // Any edit may mend it, so each makes it try again.
+            object.structure = None;
+            self.reporter.report(culprit, cause, &mut object.reported);
         }
-        let own_or_copy = |part: &Found| {
-            if part.facts.lacks_normals {
-                Ok(prepare(std::slice::from_ref(part), None)?.remove(0))
-            } else {
-                Ok(part.source.mesh.clone())
-            }
-        };
-        found.iter().map(own_or_copy).collect()
     }
 
-    fn dress(&mut self, (found, mesh, material): Planned) -> Part {
-        let Found { entity, mut source, facts, compiled, instance, is_skinned, object_from_mesh, .. } = found;
-        let slot = self.rows.claim(2 * compiled.wgsl.rows);
-        source.drawn_mesh = mesh.id();
-        let rest = source.rest_aabb.map_or(facts.bounds, from_aabb);
-        let dress = (source, Mesh3d(mesh), MeshMaterial3d(material), slot.tag());
-        self.commands.entity(entity).remove::<MeshMaterial3d<StandardMaterial>>().insert(dress);
-        let placement = Placement { object_from_mesh, ..default() };
-        Part {
-            entity,
-            instance,
-            placement,
-            facts,
-            is_skinned,
-            rest,
-            culling_box: None,
-            new_bounds: None,
-            slot,
-            upload: Upload::First,
+    fn replace_part(&mut self, entity: Entity, nesting: &Nesting, part: Option<Part>, edits: &mut EntityHashMap<Edit>) {
+        let earlier = self.sources.get(entity).ok();
+        if let Some(earlier) = earlier {
+            edits.entry(earlier.root).or_default().removed.push(entity);
+            self.tops.insert(earlier.top);
         }
+        let (Some(mut part), Ok((mesh, material))) = (part, self.game.get(entity)) else {
+            if earlier.is_some() {
+                self.commands.entity(entity).queue_silenced(release);
+            }
+            return;
+        };
+        let root = nesting[0];
+        let top = nesting[nesting.len() - 1];
+        if let Some(earlier) = earlier {
+            part.rest = earlier.rest_aabb.map_or(part.rest, from_aabb);
+            let old = self.objects.get(earlier.root).ok().and_then(|(_, object)| object.part(entity));
+            // It may serve until the new one is ready, or even for good.
+            let old = old.filter(|old| Arc::ptr_eq(&old.mesh.facts, &part.mesh.facts));
+            part.mesh.geometry = old.and_then(|old| old.mesh.geometry.clone());
+        }
+        let source = EffectSource {
+            root,
+            top,
+            mesh: mesh.0.clone(),
+            material: material.map(|material| material.0.clone()).unwrap_or_default(),
+            rest_aabb: earlier.and_then(|earlier| earlier.rest_aabb),
+            written_aabb: earlier.and_then(|earlier| earlier.written_aabb),
+            stopped_culling: earlier.is_some_and(|earlier| earlier.stopped_culling),
+        };
+        self.commands.entity(entity).try_insert(source);
+        edits.entry(root).or_default().added.push(part);
+        self.tops.insert(top);
+
+        if let Ok((_, mut object)) = self.objects.get_mut(root) {
+            object.enclosing = nesting[1..].into();
+        }
+        if let (true, Ok((_, mut top))) = (root != top, self.objects.get_mut(top)) {
+            top.tree.get_or_insert_default().inner.push(root);
+        }
+    }
+
+    fn apply(&mut self, edits: EntityHashMap<Edit>) {
+        let mut touched: Vec<Arc<MeshFacts>> = Vec::new();
+        for (root, Edit { added, mut removed }) in edits {
+            let Ok((_, mut object)) = self.objects.get_mut(root) else { continue };
+            if !removed.is_empty() {
+                removed.sort_unstable();
+                object.parts.retain(|part| removed.binary_search(&part.entity).is_err());
+            }
+            touched.extend(added.iter().map(|part| part.mesh.facts.clone()));
+            object.is_idle &= added.is_empty();
+            insert_sorted(&mut object.parts, added);
+        }
+
+        // The more objects share a mesh, the less each may subdivide it.
+        let recounted: HashSet<u64> =
+            touched.iter().filter(|facts| facts.recount()).map(|facts| facts.serial).collect();
+        if recounted.is_empty() {
+            return;
+        }
+        let mut tops = EntityHashSet::new();
+        for (root, object) in &self.objects {
+            let is_subdivided = object.prepared_for.as_ref().is_some_and(|needs| needs.detail.automatic.is_finite());
+            if is_subdivided && object.parts.iter().any(|part| recounted.contains(&part.mesh.facts.serial)) {
+                tops.insert(object.enclosing.last().copied().unwrap_or(root));
+            }
+        }
+        self.tops.extend(tops);
+    }
+}
+
+fn insert_sorted(parts: &mut SmallVec<[Part; 1]>, added: SmallVec<[Part; 1]>) {
+    // Parts are large, so moving the later ones along beats sorting for a few.
+    const FEW: usize = 4;
+    if added.len() > FEW {
+        parts.extend(added);
+        parts.sort_by_cached_key(|part| part.entity);
+        return;
+    }
+    for part in added {
+        let place = parts.partition_point(|other| other.entity < part.entity);
+        parts.insert(place, part);
+    }
+}
+
+impl Gpu<'_> {
+    /// Gives a part its shader, its slot and its maps.
+    fn equip(&mut self, part: &mut Part, stacks: &[&Stack]) -> Result<(), Cause> {
+        let stack = self.stack_shaders.get(part.mesh.program, part.instance.program(), &mut self.shaders)?;
+        let slot = self.params.claim(stack.slot_rows());
+        let mut maps = Vec::new();
+        if !stack.wgsl.maps.is_empty() {
+            let all: Vec<_> = stacks.iter().flat_map(|stack| stack.survey().maps).collect();
+            for &index in &stack.wgsl.maps {
+                maps.push(self.params.map(all[index].pixels().ok_or(Cause::MapUnreadable)?)?);
+            }
+            self.params.write_words(&slot, stack.first_map_row(), maps.iter().map(|map| map.first_row()));
+        }
+        part.rows = Some((slot.clone(), stack.wgsl.rows));
+        part.mesh.deformation =
+            Some(Deformation { stack, needs: material_needs(part, stacks), geometry: None, slot, _maps: maps });
+        Ok(())
+    }
+}
+
+fn material_needs(part: &Part, stacks: &[&Stack]) -> MaterialNeeds {
+    let mut all = MaterialNeeds::default();
+    for (depth, &stack) in stacks.iter().enumerate() {
+        let on_part = part.mesh.names.as_ref().map(|names| stack.on_part(&names[depth]));
+        let stack = on_part.as_ref().unwrap_or(stack);
+        let needs = stack.needs();
+        all.two_sided |= needs.two_sided;
+        all.blends |= needs.blending == Blending::Always
+            || (needs.blending == Blending::WithVertexAlpha && part.mesh.facts.has_vertex_alpha);
+        all.color |= stack.effects.iter().any(|effect| effect.info().kind == Kind::Color);
+    }
+    all
+}
+
+/// Finds the entities that Bevy draws as meshlets, whether or not the plugin was built with that feature.
+#[derive(SystemParam)]
+struct Meshlets<'w> {
+    registry: Res<'w, AppTypeRegistry>,
+    components: &'w Components,
+    archetypes: &'w Archetypes,
+    entities: &'w Entities,
+}
+
+impl Meshlets<'_> {
+    fn component(&self) -> Option<ComponentId> {
+        self.components.get_id(meshlet_component(&self.registry.read())?)
+    }
+
+    fn has(&self, entity: Entity, component: Option<ComponentId>) -> bool {
+        let Some(component) = component else { return false };
+        self.entities
+            .get_spawned(entity)
+            .is_ok_and(|location| self.archetypes[location.archetype_id].contains(component))
     }
 }

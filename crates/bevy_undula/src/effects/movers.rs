@@ -7,8 +7,9 @@ use bevy::prelude::*;
 use undula::param::Mover;
 use undula::{Bounds, Stack};
 
-use super::Effects;
-use super::rig::{EffectSource, Follows, Rig};
+use super::object::{EffectObject, FollowsEntities};
+use super::source::EffectSource;
+use crate::components::{Effects, OwnMover};
 use crate::hierarchy::Hierarchy;
 use crate::meshes::{FactsCache, from_aabb};
 
@@ -18,10 +19,6 @@ use crate::meshes::{FactsCache, from_aabb};
 pub fn follow(entity: Entity) -> Mover {
     Mover::following(entity.to_bits())
 }
-
-/// What an entity is to its followers instead of a ball, as a mirror is a plane.
-#[derive(Component, Default)]
-pub(crate) struct OwnMover(pub(crate) Option<Mover>);
 
 #[derive(SystemParam)]
 pub(crate) struct Movers<'w, 's, F: QueryFilter + 'static = ()> {
@@ -61,9 +58,9 @@ impl<F: QueryFilter> Movers<'_, '_, F> {
     }
 }
 
-pub(super) fn place(mut roots: Query<(&mut Effects, &mut Rig), With<Follows>>, movers: Movers) {
-    for (mut effects, mut rig) in &mut roots {
+pub(super) fn place(mut roots: Query<(&mut Effects, &mut EffectObject), With<FollowsEntities>>, movers: Movers) {
+    for (mut effects, mut object) in &mut roots {
         // The user has edited nothing, so their `Changed<Effects>` should stay quiet.
-        rig.dirty |= movers.place(effects.bypass_change_detection());
+        object.is_outdated |= movers.place(effects.bypass_change_detection());
     }
 }

@@ -1,3 +1,5 @@
+//! Reads scene and effect files for Bevy's asset server.
+
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
@@ -9,7 +11,7 @@ use undula::EffectInfo;
 use undula_io::scene::StackFile;
 use undula_io::{Error, Options, Scene};
 
-use super::{EffectsFile, SceneFile};
+use super::components::{DRAWS_LAYER_MAPS, EffectsFile, SceneFile};
 
 /// The game's own effects. Loaders share the list, so it may grow after they are made.
 #[derive(Resource, Clone, Default)]
@@ -27,7 +29,7 @@ impl Parsed for SceneFile {
 
     fn parse(text: &str, path: &Path, own_effects: Vec<&'static EffectInfo>) -> Result<(Self, Vec<PathBuf>), Error> {
         let scene = Scene::parse_with(text, path, &Options { own_effects, ..default() })?;
-        for warning in scene.warnings.iter().chain(&undula_io::losses::of_picture(&scene, super::DRAWS_LAYER_MAPS)?) {
+        for warning in scene.warnings.iter().chain(&undula_io::losses::of_picture(&scene, DRAWS_LAYER_MAPS)?) {
             warn!("{warning}");
         }
         let named = scene.inputs[1..].to_vec();

@@ -3,6 +3,7 @@
 //! Bevy skips whatever is not ready and only logs a broken shader. Here a picture is taken only when
 //! all of it was drawn, and anything else is an error.
 
+mod error;
 mod readback;
 mod readiness;
 
@@ -22,43 +23,14 @@ use bevy::render::settings::WgpuSettings;
 use bevy::time::TimeUpdateStrategy;
 use bevy::window::ExitCondition;
 
-use crate::{Problem, UndulaPlugin};
+pub use error::HeadlessError;
+
+use crate::liquid::LiquidPlugin;
+use crate::mirror::MirrorPlugin;
+use crate::plugin::{EffectsPlugin, UndulaPlugin};
 
 /// How long a frame may wait for assets and pipelines.
 const PATIENCE: Duration = Duration::from_secs(300);
-
-/// Why there is no picture.
-#[derive(Debug, thiserror::Error)]
-pub enum HeadlessError {
-    /// There is nothing to draw with.
-    #[error(
-        "no graphics driver was found; on Debian or Ubuntu, `apt-get install mesa-vulkan-drivers` gives a software one"
-    )]
-    NoDriver,
-    /// The picture would be empty, or larger than the GPU allows.
-    #[error("a picture must be from 1 to {limit} pixels on each side, not {size}")]
-    Size {
-        /// The size asked for.
-        size: UVec2,
-        /// The longest side that the GPU allows.
-        limit: u32,
-    },
-    /// A shader did not compile.
-    #[error("a shader failed to compile: {0}")]
-    Shader(String),
-    /// The GPU refused a command, or was lost.
-    #[error("the GPU failed: {0}")]
-    Gpu(String),
-    /// An asset could not be loaded.
-    #[error("{0}")]
-    Asset(String),
-    /// An entity's effects could not be applied.
-    #[error(transparent)]
-    Effect(#[from] Problem),
-    /// Something never became ready.
-    #[error("gave up waiting for {0}")]
-    TimedOut(&'static str),
-}
 
 /// The first error that the GPU reported.
 #[derive(Resource)]
@@ -74,8 +46,21 @@ pub struct Headless {
 
 impl Headless {
     /// Starts an app from `DefaultPlugins`, less `WinitPlugin` if that is built in. `configure` may add more.
+    ///
+    /// It adds [`UndulaPlugin`], unless `plugins` has one of the plugins that make that up.
     pub fn new(plugins: PluginGroupBuilder, configure: impl FnOnce(&mut App)) -> Result<Self, HeadlessError> {
-        Self::start(plugins, true, configure)
+        Self::with_settings(plugins, default(), configure)
+    }
+
+    /// Like [`new`](Self::new), with a choice of GPU, features and limits.
+    pub fn with_settings(
+        plugins: PluginGroupBuilder,
+        settings: WgpuSettings,
+        configure: impl FnOnce(&mut App),
+    ) -> Result<Self, HeadlessError> {
+        let render =
+            RenderPlugin { synchronous_pipeline_compilation: true, render_creation: settings.into(), ..default() };
+        Self::start(plugins, render, configure)
     }
 
     /// Like [`new`](Self::new), but pipelines compile on other threads, as in a game. A [`step`](Self::step) does not wait for them.
@@ -83,12 +68,12 @@ impl Headless {
         plugins: PluginGroupBuilder,
         configure: impl FnOnce(&mut App),
     ) -> Result<Self, HeadlessError> {
-        Self::start(plugins, false, configure)
+        Self::start(plugins, default(), configure)
     }
 
     fn start(
         plugins: PluginGroupBuilder,
-        synchronous_pipeline_compilation: bool,
+        render: RenderPlugin,
         configure: impl FnOnce(&mut App),
     ) -> Result<Self, HeadlessError> {
         if !has_driver() {
@@ -96,12 +81,18 @@ impl Headless {
         }
         let mut plugins = plugins
             .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
-            .set(RenderPlugin { synchronous_pipeline_compilation, ..default() });
+            .set(render);
         if plugins.contains::<PipelinedRenderingPlugin>() {
             plugins = plugins.disable::<PipelinedRenderingPlugin>();
         }
+        let has_some = plugins.contains::<EffectsPlugin>()
+            || plugins.contains::<LiquidPlugin>()
+            || plugins.contains::<MirrorPlugin>();
+        if !has_some {
+            plugins = plugins.add(UndulaPlugin);
+        }
         let mut app = App::new();
-        app.add_plugins((plugins, UndulaPlugin)).insert_resource(RenderErrorHandler(|error, main_world, _| {
+        app.add_plugins(plugins).insert_resource(RenderErrorHandler(|error, main_world, _| {
             main_world.get_resource_or_insert_with(|| GpuFailure(format!("{:?}: {}", error.ty, error.description)));
             RenderErrorPolicy::StopRendering
         }));

@@ -9,7 +9,7 @@ use bevy::render::render_resource::{
 use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bevy::render::texture::GpuImage;
 
-use super::HeadlessError;
+use super::error::HeadlessError;
 
 pub(super) fn read_image(app: &App, image: &Handle<Image>) -> Result<Vec<u8>, HeadlessError> {
     let failed = |cause: &dyn std::fmt::Display| HeadlessError::Gpu(format!("reading the picture back: {cause}"));

@@ -7,9 +7,8 @@ use bevy::render::RenderApp;
 use bevy::render::render_resource::{CachedPipelineState, PipelineCache};
 use bevy::shader::ShaderCacheError;
 
-use super::HeadlessError;
-use crate::Problem;
-use crate::problem::Loading;
+use super::error::HeadlessError;
+use crate::problem::{Loading, Problem};
 
 /// After any wait, this many frames must pass with nothing new: each asset or pipeline that arrives can call for another.
 const QUIET_FRAMES: u32 = 2;
@@ -64,6 +63,13 @@ impl Watch {
         wanted.extend(
             world.query::<&MeshMaterial3d<StandardMaterial>>().iter(world).map(|material| material.id().untyped()),
         );
+        #[cfg(feature = "files")]
+        {
+            use crate::files::{EffectsFrom, SceneFrom};
+
+            wanted.extend(world.query::<&EffectsFrom>().iter(world).map(|from| from.0.id().untyped()));
+            wanted.extend(world.query::<&SceneFrom>().iter(world).map(|from| from.0.id().untyped()));
+        }
         for (_, material) in world.resource::<Assets<StandardMaterial>>().iter() {
             material.visit_dependencies(&mut |texture| wanted.push(texture));
         }

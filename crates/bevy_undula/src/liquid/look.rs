@@ -1,49 +1,94 @@
-//! The rows that `liquid.wgsl` and `glass.wgsl` read.
+//! The parameters that `liquid.wgsl` and `glass.wgsl` read. Each line of four numbers there is a row of a struct here.
 
 use bevy::prelude::*;
+use bytemuck::{Pod, Zeroable};
 use undula::Bounds;
 use undula::liquid::{Glass, GlassStyle, Liquid, Vessel};
 use undula::param::{Pixels, Ramp, Rgba};
 
-use super::LiquidState;
-use super::dress::Outfit;
-use super::shell::Shell;
-use crate::render::{Rows, Slot};
+use super::state::LiquidState;
 
-/// The liquid's rows are in two slots: those that change as it moves, and its colours.
-pub(super) const MOTION_ROWS: usize = 4;
-pub(super) const COLOR_ROWS: usize = 5;
-pub(super) const GLASS_ROWS: usize = 8;
 /// The seconds after which the shader's ripples and bubbles repeat.
 const TIME_WRAP: f64 = 8.0;
+/// Ripples die down within this share of a vessel's top or bottom, where they have no room.
+const RIPPLE_ROOM: f32 = 0.05;
+/// Unset foam is the liquid's colour mixed with this much white.
+const FOAM_WHITENESS: f32 = 0.45;
+/// The unset foam band, as a share of the vessel's width.
+const FOAM_WIDTH: f32 = 0.015;
+/// The unset rim, as a share of the liquid's colour.
+const RIM_SHARE: f32 = 0.3;
+const RAMP_TEXELS: usize = 256;
 
-type Root = (
-    Ref<'static, Outfit>,
-    &'static Shell,
-    Ref<'static, GlobalTransform>,
-    Option<(Ref<'static, Liquid>, Ref<'static, LiquidState>)>,
-    Option<Ref<'static, Glass>>,
-);
+/// What changes as a liquid moves. Positions are measured from the mesh's origin.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct LiquidMotion {
+    surface_normal: Vec3,
+    surface_level: f32,
 
-pub(super) fn write(roots: Query<Root>, rows: Res<Rows>) {
-    roots.par_iter().for_each(|(outfit, shell, global, liquid, glass)| {
-        if let (Some(body), Some((liquid, state)), false) = (&outfit.body, liquid, shell.is_invalid)
-            && let Some(vessel) = &state.vessel
-        {
-            let is_edited = outfit.is_changed() || liquid.is_changed();
-            if is_edited || state.is_changed() {
-                rows.write(&body.motion, motion_rows(&state, vessel, &global, &body.colors));
-            }
-            if is_edited || (state.is_driven && state.is_changed()) {
-                rows.write(&body.colors, color_rows(&liquid, &state, vessel));
-            }
-        }
-        if let (Some(slot), Some(glass), Some(bounds), false) = (&outfit.glass, glass, shell.bounds, shell.is_invalid)
-            && (outfit.is_changed() || glass.is_changed() || (global.is_changed() && outfit.glass_reads_place))
-        {
-            rows.write(slot, glass_rows(&glass, bounds, &global));
-        }
-    });
+    vessel_width: f32,
+    ripple: f32,
+    foam: f32,
+    time: f32,
+
+    vessel_center: Vec3,
+    colors_slot: f32,
+
+    vessel_axis: Vec3,
+    vessel_height: f32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct LiquidColors {
+    body: Vec3,
+    density: f32,
+
+    top: Vec3,
+    texture_slot: f32,
+
+    foam: Vec3,
+    /// As a share of the vessel's width.
+    foam_width: f32,
+
+    rim: Vec3,
+    rim_power: f32,
+
+    /// A direction across the mesh, which the texture is wrapped from.
+    side: [f32; 4],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct GlassParams {
+    /// Takes a world point to a share of the model's height.
+    height_from_world: [f32; 4],
+
+    pivot_height: f32,
+    gradient_offset: f32,
+    specular_fade: f32,
+    model_width: f32,
+
+    color: [f32; 4],
+
+    bottom_color: Vec3,
+    specular_offset: f32,
+
+    top_color: Vec3,
+    specular_size: f32,
+
+    specular_color: [f32; 4],
+
+    rim_color: [f32; 4],
+
+    label_bottom: f32,
+    label_top: f32,
+    cap_start: f32,
+    strength: f32,
+
+    /// Those of the ramps and the texture, then padding.
+    map_slots: [u32; 4],
 }
 
 /// Whether a glass looks different once its vessel has moved.
@@ -70,37 +115,56 @@ fn height_and_width(sides: Vec3, up: Vec3) -> (f32, f32) {
     (height, ((sides.element_sum() - height) / 2.0).max(f32::MIN_POSITIVE))
 }
 
-fn motion_rows(state: &LiquidState, vessel: &Vessel, global: &GlobalTransform, colors: &Slot) -> [Vec4; MOTION_ROWS] {
-    let (matrix, plane) = (global.affine().matrix3, state.cutting_plane(vessel));
-    let (height, width) = height_and_width(sides(vessel.bounds(), global), vessel.up());
-    // A surface that is at the vessel's very top or bottom has no room to ripple.
-    let ripple = state.ripple() * (state.fill().min(1.0 - state.fill()) * 20.0).min(1.0);
-    [
-        plane.normal.extend(-plane.height_of(global.translation())),
-        Vec4::new(width, ripple, state.foam(), ((state.time / TIME_WRAP).fract() * TIME_WRAP) as f32),
-        (matrix * vessel.bounds().center()).extend(colors.tag().0 as f32),
-        (matrix * vessel.up()).normalize_or(Vec3::Y).extend(height),
-    ]
+pub(super) fn liquid_motion(
+    state: &LiquidState,
+    vessel: &Vessel,
+    global: &GlobalTransform,
+    colors_slot: u32,
+) -> LiquidMotion {
+    let matrix = global.affine().matrix3;
+    let plane = state.cutting_plane(vessel);
+    let (vessel_height, vessel_width) = height_and_width(sides(vessel.bounds(), global), vessel.up());
+    LiquidMotion {
+        surface_normal: plane.normal,
+        surface_level: -plane.height_of(global.translation()),
+        vessel_width,
+        ripple: state.ripple() * (state.fill().min(1.0 - state.fill()) / RIPPLE_ROOM).min(1.0),
+        foam: state.foam(),
+        time: ((state.time / TIME_WRAP).fract() * TIME_WRAP) as f32,
+        vessel_center: matrix * vessel.bounds().center(),
+        colors_slot: colors_slot as f32,
+        vessel_axis: (matrix * vessel.up()).normalize_or(Vec3::Y),
+        vessel_height,
+    }
 }
 
-fn color_rows(liquid: &Liquid, state: &LiquidState, vessel: &Vessel) -> [Vec4; COLOR_ROWS] {
-    let (color, (_, width)) = (rgb(state.color()), height_and_width(vessel.bounds().extent(), vessel.up()));
-    [
-        color.extend(liquid.density),
-        liquid.top_color.map_or(color, rgb).extend(0.0),
-        liquid
-            .foam_color
-            .map_or(color.lerp(Vec3::ONE, 0.45), rgb)
-            .extend(liquid.foam_width.map_or(0.015, |length| length / width)),
-        liquid.rim_color.map_or(color * 0.3, rgb).extend(liquid.rim_power),
-        if vessel.up().x == 0.0 { Vec4::X } else { Vec4::Y },
-    ]
+pub(super) fn liquid_colors(liquid: &Liquid, state: &LiquidState, vessel: &Vessel, texture_slot: u32) -> LiquidColors {
+    let color = rgb(state.color());
+    let (_, width) = height_and_width(vessel.bounds().extent(), vessel.up());
+    LiquidColors {
+        body: color,
+        density: liquid.density,
+        top: liquid.top_color.map_or(color, rgb),
+        texture_slot: texture_slot as f32,
+        foam: liquid.foam_color.map_or(color.lerp(Vec3::ONE, FOAM_WHITENESS), rgb),
+        foam_width: liquid.foam_width.map_or(FOAM_WIDTH, |length| length / width),
+        rim: liquid.rim_color.map_or(color * RIM_SHARE, rgb),
+        rim_power: liquid.rim_power,
+        side: if vessel.up().x == 0.0 { Vec4::X } else { Vec4::Y }.into(),
+    }
 }
 
-fn glass_rows(glass: &Glass, bounds: Bounds, global: &GlobalTransform) -> [Vec4; GLASS_ROWS] {
+pub(super) fn glass_params(
+    glass: &Glass,
+    bounds: Bounds,
+    global: &GlobalTransform,
+    [ramps, texture]: [u32; 2],
+) -> GlassParams {
+    /// A height that nothing reaches, in metres.
+    const NO_FADE: f32 = 1e30;
     /// Beyond either end of a model, as a share of its height.
     const BEYOND: f32 = 10.0;
-    let (matrix, sides) = (global.affine().matrix3, sides(bounds, global));
+    let matrix = global.affine().matrix3;
     let rise = Vec3::from(matrix.z_axis.cross(matrix.x_axis)) / (matrix.determinant() * bounds.extent().y);
     let height = rise.extend(-rise.dot(global.transform_point(bounds.min)));
     // A band that reaches an end of the model must not be half covered there.
@@ -113,24 +177,28 @@ fn glass_rows(glass: &Glass, bounds: Bounds, global: &GlobalTransform) -> [Vec4;
             share
         }
     };
-    [
-        if height.is_finite() { height } else { Vec4::W * 0.5 },
-        Vec4::new(
-            global.translation().y,
-            glass.gradient_offset,
-            glass.specular_fade.unwrap_or(1e30),
-            sides.min_element(),
-        ),
-        glass.color.0.into(),
-        rgb(glass.bottom_color).extend(glass.specular_offset),
-        rgb(glass.top_color).extend(glass.specular_size),
-        glass.specular_color.0.into(),
-        glass.rim_color.0.into(),
-        Vec4::new(edge(glass.label_bottom), edge(glass.label_top), edge(1.0 - glass.cap), glass.strength),
-    ]
+    GlassParams {
+        height_from_world: if height.is_finite() { height } else { Vec4::W * 0.5 }.into(),
+        pivot_height: global.translation().y,
+        gradient_offset: glass.gradient_offset,
+        specular_fade: glass.specular_fade.unwrap_or(NO_FADE),
+        model_width: sides(bounds, global).min_element(),
+        color: glass.color.0,
+        bottom_color: rgb(glass.bottom_color),
+        specular_offset: glass.specular_offset,
+        top_color: rgb(glass.top_color),
+        specular_size: glass.specular_size,
+        specular_color: glass.specular_color.0,
+        rim_color: glass.rim_color.0,
+        label_bottom: edge(glass.label_bottom),
+        label_top: edge(glass.label_top),
+        cap_start: edge(1.0 - glass.cap),
+        strength: glass.strength,
+        map_slots: [ramps, texture, 0, 0],
+    }
 }
 
-/// Two rows of 256: the light's ramp and the highlight's. They are numbers as they stand in the file, so mid grey is a half.
+/// Two lines: the light's ramp and the highlight's. They are numbers as they stand in the file, so mid grey is a half.
 pub(super) fn ramps(glass: &Glass) -> Pixels {
     let at = |ramp: &Ramp, place: f32| match ramp {
         Ramp::Stops(stops) => {
@@ -146,7 +214,10 @@ pub(super) fn ramps(glass: &Glass) -> Pixels {
             }))
         }),
     };
-    let row =
-        |ramp| (0..256).map(move |i| (at(ramp, i as f32 / 255.0) * f32::from(u16::MAX)).round().as_u16vec4().into());
-    Pixels::new(256, row(&glass.ramp).chain(row(&glass.specular_ramp)).collect()).expect("two whole rows")
+    let row = |ramp| {
+        (0..RAMP_TEXELS).map(move |i| {
+            (at(ramp, i as f32 / (RAMP_TEXELS - 1) as f32) * f32::from(u16::MAX)).round().as_u16vec4().into()
+        })
+    };
+    Pixels::new(RAMP_TEXELS, row(&glass.ramp).chain(row(&glass.specular_ramp)).collect()).expect("two whole rows")
 }

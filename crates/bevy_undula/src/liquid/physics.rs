@@ -5,8 +5,9 @@ use bevy::utils::Parallel;
 use undula::liquid::{Contents, Liquid, Outflow};
 
 use super::shell::Shell;
-use super::{LiquidGravity, LiquidState, Spill};
-use crate::EffectClock;
+use super::state::{LiquidGravity, LiquidState, Spill};
+use crate::clock::EffectClock;
+use crate::hierarchy::Hierarchy;
 
 type Bottle = (
     Entity,
@@ -36,7 +37,7 @@ pub(super) fn step(mut bottles: Query<Bottle>, pouring: Res<Pouring>, gravity: R
         }
         let LiquidState { contents, vessel: Some(vessel), time: elapsed, .. } = state.into_inner() else { return };
         let seconds = clock.map_or(time.delta_secs_f64(), |clock| clock.seconds(&time)).max(0.0);
-        contents.step(vessel, &liquid, global.affine(), gravity.0, seconds as f32);
+        contents.step(vessel, shell.liquid(&liquid), global.affine(), gravity.0, seconds as f32);
         *elapsed += seconds;
         if seconds > 0.0 && !contents.stream.is_empty() {
             pouring.found.borrow_local_mut().push(entity);
@@ -49,6 +50,7 @@ pub(super) fn pour(
     mut bottles: Query<(Entity, &mut Liquid, &mut LiquidState)>,
     mut pouring: ResMut<Pouring>,
     mut spills: MessageWriter<Spill>,
+    hierarchy: Hierarchy,
 ) {
     let Pouring { found, sources } = &mut *pouring;
     *sources = found.drain().collect();
@@ -61,14 +63,17 @@ pub(super) fn pour(
         }
         report(liquid, &mut state);
         if let Some(Outflow { position, velocity, rate, color }) = state.outflow() {
-            spills.write(Spill { entity: source, position, velocity, rate, color: crate::to_color(color) });
+            spills.write(Spill { entity: source, position, velocity, rate, color: color.into() });
         }
         let mut stream = std::mem::take(&mut state.stream);
         let reach = stream.bounds();
         let is_near = |state: &LiquidState| {
             !state.is_driven && state.vessel.as_ref().is_some_and(|vessel| state.may_catch(vessel, reach))
         };
-        for (_, liquid, state) in bottles.iter_mut().filter(|(entity, _, state)| *entity != source && is_near(state)) {
+        for (target, liquid, state) in &mut bottles {
+            if target == source || !is_near(&state) || !hierarchy.is_shown(target) {
+                continue;
+            }
             if let LiquidState { contents, vessel: Some(vessel), .. } = state.into_inner() {
                 stream.fall_into(vessel, contents);
                 report(liquid, contents);

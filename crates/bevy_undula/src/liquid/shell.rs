@@ -1,43 +1,81 @@
 //! The meshes that make up a vessel, and when they must be looked at again.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
-use bevy::camera::visibility::RenderLayers;
-use bevy::ecs::entity::EntityHashSet;
+use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
+use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 use rustc_hash::FxBuildHasher;
 use undula::liquid::{Glass, Liquid};
 use undula::{Bounds, Fields, Selection};
 
-use super::LiquidState;
-use super::cover::Covered;
-use super::dress::{Outfit, Spawned};
-use super::vessels::{Ticket, Vessels};
-use crate::hierarchy::{Changes, Ownership};
-use crate::meshes::FactsCache;
+use super::state::LiquidState;
+use super::vessels::{FoundVessel, Vessels};
+use crate::assets::modified;
+use crate::components::{Effects, NoEffects};
+use crate::hierarchy::{AttachedTo, Attachments, Hierarchy, Toggled, Touched};
+use crate::jobs::Job;
+use crate::limits::within_limits;
+use crate::meshes::{FactsCache, MeshFacts};
 use crate::part_names::NameFinder;
-use crate::problem::{Blocked, Loading, Reported, Reporter};
-use crate::{Cause, Effects};
+use crate::problem::{Blocked, Cause, Loading, Reported, Reporter};
 
 /// On an entity with [`Liquid`] or [`Glass`].
 #[derive(Component, Default)]
 #[require(Transform, Visibility)]
 pub(super) struct Shell {
-    /// Its meshes, each with its place in the object; `None` until they have been found and have loaded.
-    pub(super) parts: Option<Vec<(Entity, AssetId<Mesh>, Affine3A)>>,
+    /// `None` until its meshes have been found and have loaded.
+    pub(super) parts: Option<Vec<ShellPart>>,
     pub(super) bounds: Option<Bounds>,
-    /// Those of its meshes that hold its liquid, and those that its glass takes.
-    pub(super) of_liquid: EntityHashSet,
-    pub(super) of_glass: EntityHashSet,
-    /// A digest of the parameters that its meshes were sorted and its vessel was asked for with.
+    /// A digest of the parameters that its meshes were sorted and its cavity was asked for with.
     asked: u64,
-    pub(super) ticket: Option<Ticket>,
-    /// Its meshes or its vessel have changed since it was last dressed.
-    pub(super) needs_dressing: bool,
+    /// Its cavity, which is kept so that equal vessels find it, and whether that has yet to be handed to its state.
+    cavity: Option<(Job<FoundVessel>, bool)>,
+    /// Its meshes, their materials or its cavity have changed since it was last bound.
+    pub(super) needs_binding: bool,
     /// Its parameters cannot be used, so it stays as it was.
     pub(super) is_invalid: bool,
+    /// Its parameters as they are drawn, if they have numbers past their limits.
+    clamped_liquid: Option<Box<Liquid>>,
+    clamped_glass: Option<Box<Glass>>,
     pub(super) reported: Reported,
+}
+
+pub(super) struct ShellPart {
+    pub(super) entity: Entity,
+    mesh: AssetId<Mesh>,
+    pub(super) facts: Arc<MeshFacts>,
+    object_from_mesh: Affine3A,
+    pub(super) holds_liquid: bool,
+    pub(super) is_glass: bool,
+}
+
+impl Shell {
+    /// Its entity's liquid as it is drawn.
+    pub(super) fn liquid<'a>(&'a self, own: &'a Liquid) -> &'a Liquid {
+        self.clamped_liquid.as_deref().unwrap_or(own)
+    }
+
+    /// Its entity's glass as it is drawn.
+    pub(super) fn glass<'a>(&'a self, own: &'a Glass) -> &'a Glass {
+        self.clamped_glass.as_deref().unwrap_or(own)
+    }
+
+    fn check(&mut self, liquid: Option<&Liquid>, glass: Option<&Glass>) -> Result<(), undula::Error> {
+        self.clamped_liquid = clamped(liquid)?;
+        self.clamped_glass = clamped(glass)?;
+        Ok(())
+    }
+}
+
+fn clamped<T: Fields + Clone>(params: Option<&T>) -> Result<Option<Box<T>>, undula::Error> {
+    match params.map(within_limits).transpose()? {
+        Some(Cow::Owned(clamped)) => Ok(Some(Box::new(clamped))),
+        _ => Ok(None),
+    }
 }
 
 fn request(liquid: Option<&Liquid>, glass: Option<&Glass>) -> u64 {
@@ -45,65 +83,107 @@ fn request(liquid: Option<&Liquid>, glass: Option<&Glass>) -> u64 {
     FxBuildHasher.hash_one((of_liquid, glass.map(|glass| (&glass.parts, &glass.except))))
 }
 
+type IsBorder = Or<(With<Effects>, With<NoEffects>, With<Liquid>, With<Glass>)>;
+
+/// A mesh belongs to the nearest entity at or above it that has liquid, glass, effects or [`NoEffects`].
+#[derive(SystemParam)]
+pub(super) struct Ownership<'w, 's> {
+    hierarchy: Hierarchy<'w, 's>,
+    borders: Query<'w, 's, (), IsBorder>,
+    meshes: Query<'w, 's, &'static Mesh3d, Without<AttachedTo>>,
+}
+
+impl Ownership<'_, '_> {
+    fn owner(&self, entity: Entity) -> Option<Entity> {
+        self.hierarchy.lineage(entity).find(|&above| self.borders.contains(above))
+    }
+
+    /// The entities at or below `top` that have the same owner.
+    fn members(&self, top: Entity) -> Vec<Entity> {
+        self.hierarchy.members(top, |entity| self.borders.contains(entity))
+    }
+}
+
+/// All that can change which vessel a mesh belongs to, or how it is drawn.
+#[derive(SystemParam)]
+pub(super) struct Changes<'w, 's> {
+    parents: Touched<'w, 's, ChildOf>,
+    effects: Toggled<'w, 's, Effects>,
+    exemptions: Toggled<'w, 's, NoEffects>,
+    liquids: Toggled<'w, 's, Liquid>,
+    glasses: Toggled<'w, 's, Glass>,
+    meshes: Touched<'w, 's, Mesh3d>,
+    materials: Touched<'w, 's, MeshMaterial3d<StandardMaterial>>,
+    helpers: RemovedComponents<'w, 's, Attachments>,
+    mesh_assets: MessageReader<'w, 's, AssetEvent<Mesh>>,
+}
+
+/// For each mesh entity of a vessel, that vessel. An entry may outlast its truth.
+#[derive(Resource, Default)]
+pub(super) struct VesselsOfMeshes(EntityHashMap<Entity>);
+
 /// Forgets the parts of each vessel that has gained or lost a mesh, or had one changed.
-#[expect(clippy::type_complexity, reason = "a system's parameters")]
 pub(super) fn find_changed(
-    mut shells: Query<(Entity, &mut Shell, Option<&Outfit>)>,
-    (mut changes, ownership): (Changes, Ownership),
-    meshes: Query<(&Mesh3d, Option<&Covered>, Has<MeshMaterial3d<StandardMaterial>>)>,
-    relayered: Query<Entity, Changed<RenderLayers>>,
-    mut events: MessageReader<AssetEvent<Mesh>>,
+    mut shells: Query<&mut Shell>,
+    mut changes: Changes,
+    mut vessels: ResMut<VesselsOfMeshes>,
+    ownership: Ownership,
 ) {
     if shells.is_empty() {
+        vessels.0.clear();
         return;
     }
-    let suspects: EntityHashSet = changes.suspects(&ownership).into_iter().chain(&relayered).collect();
-    for &entity in &suspects {
-        let Ok((mesh, covered, is_plain)) = meshes.get(entity) else { continue };
-        let Some((_, mut shell, _)) = ownership.nearest_border(entity).and_then(|owner| shells.get_mut(owner).ok())
-        else {
-            continue;
-        };
-        let id = covered.map_or(&mesh.0, |covered| covered.source_mesh(mesh)).id();
-        // Dressing changes the mesh component too, but never leaves a standard material on a mesh that it covers.
-        shell.needs_dressing |= is_plain || relayered.contains(entity);
-        shell.parts.take_if(|parts| !parts.iter().any(|part| (part.0, part.1) == (entity, id)));
-    }
-    for (root, mut shell, outfit) in shells.iter_mut().take_while(|_| !suspects.is_empty()) {
-        let has_left = |entity, owner| {
-            suspects.contains(&entity) && (!meshes.contains(entity) || ownership.nearest_border(entity) != Some(owner))
-        };
-        let body = outfit.and_then(|outfit| outfit.body.as_ref());
-        if shell.parts.iter().flatten().any(|part| has_left(part.0, root))
-            || body.is_some_and(|body| has_left(body.entity, body.entity))
-        {
-            shell.parts = None;
+    let Changes { parents, effects, exemptions, liquids, glasses, meshes, materials, helpers, mesh_assets } =
+        &mut changes;
+    let mut suspects = EntityHashSet::new();
+    for top in parents.read().chain(effects.read()).chain(exemptions.read()).chain(liquids.read()).chain(glasses.read())
+    {
+        if !suspects.contains(&top) {
+            suspects.extend(ownership.members(top));
         }
     }
-    let modified = crate::modified(&mut events);
-    if !modified.is_empty() {
-        for (_, mut shell, _) in shells
-            .iter_mut()
-            .filter(|(_, shell, _)| shell.parts.iter().flatten().any(|part| modified.contains(&part.1)))
-        {
-            shell.parts = None;
+    suspects.extend(meshes.read());
+    for entity in suspects {
+        let mesh = ownership.meshes.get(entity).ok();
+        let owner = mesh.and_then(|_| ownership.owner(entity)).filter(|&owner| shells.contains(owner));
+        let earlier = match owner {
+            Some(owner) => vessels.0.insert(entity, owner),
+            None => vessels.0.remove(&entity),
+        };
+        for vessel in owner.into_iter().chain(earlier) {
+            let Ok(mut shell) = shells.get_mut(vessel) else { continue };
+            let known = shell.parts.iter().flatten().find(|part| part.entity == entity).map(|part| part.mesh);
+            let present = mesh.map(|mesh| mesh.id()).filter(|_| owner == Some(vessel));
+            if known != present {
+                shell.parts = None;
+            }
+        }
+    }
+    // The game may have despawned a liquid's body.
+    for vessel in materials.read().filter_map(|entity| vessels.0.get(&entity).copied()).chain(helpers.read()) {
+        if let Ok(mut shell) = shells.get_mut(vessel) {
+            shell.needs_binding = true;
+        }
+    }
+    let edited = modified(mesh_assets);
+    if !edited.is_empty() {
+        for mut shell in &mut shells {
+            if shell.parts.iter().flatten().any(|part| edited.contains(&part.mesh)) {
+                shell.parts = None;
+            }
         }
     }
 }
 
-type Touched = Or<(Changed<Liquid>, Changed<Glass>, Changed<Shell>, (With<Shell>, Changed<Effects>))>;
+type IsTouched = Or<(Changed<Liquid>, Changed<Glass>, Changed<Shell>)>;
 
-/// Whether any vessel may need gathering or dressing. Movement alone needs neither, and looking at every vessel is not free.
+/// Whether any vessel may need gathering or binding. Movement alone needs neither, and looking at every vessel is not free.
 pub(super) fn needs_attention(
-    touched: Query<(), Touched>,
-    mut lost_effects: RemovedComponents<Effects>,
+    touched: Query<(), IsTouched>,
     materials: Option<Res<Messages<AssetEvent<StandardMaterial>>>>,
     loading: Res<Loading>,
 ) -> bool {
-    lost_effects.read().count() > 0
-        || materials.is_some_and(|events| !events.is_empty())
-        || loading.last_frame
-        || !touched.is_empty()
+    materials.is_some_and(|events| !events.is_empty()) || loading.last_frame || !touched.is_empty()
 }
 
 type Root = (
@@ -112,79 +192,124 @@ type Root = (
     Option<Ref<'static, Liquid>>,
     Option<Ref<'static, Glass>>,
     Option<&'static LiquidState>,
-    Option<&'static Effects>,
 );
 
-/// Finds each vessel's meshes, checks its parameters, and asks for its cavity.
-pub(super) fn gather(
-    mut roots: Query<Root>,
-    entities: Query<(&Mesh3d, Option<&Covered>), Without<Spawned>>,
-    (meshes, facts): (Res<Assets<Mesh>>, Res<FactsCache>),
-    mut vessels: ResMut<Vessels>,
-    (ownership, names): (Ownership, NameFinder),
-    mut reporter: Reporter,
-) {
-    for (root, shell, liquid, glass, state, effects) in &mut roots {
-        let is_edited = liquid.as_ref().is_some_and(Ref::is_changed)
-            || glass.as_ref().is_some_and(Ref::is_changed)
-            || effects.is_some()
-            || shell.is_invalid;
+#[derive(SystemParam)]
+pub(super) struct Gatherer<'w, 's> {
+    ownership: Ownership<'w, 's>,
+    names: NameFinder<'w, 's>,
+    meshes: Res<'w, Assets<Mesh>>,
+    facts: Res<'w, FactsCache>,
+    server: Res<'w, AssetServer>,
+    vessels: ResMut<'w, Vessels>,
+    reporter: Reporter<'w, 's>,
+}
+
+/// Checks each vessel's parameters, finds its meshes, and asks for its cavity.
+pub(super) fn gather(mut roots: Query<Root>, mut gatherer: Gatherer) {
+    for (root, shell, liquid, glass, state) in &mut roots {
+        let is_edited = liquid.as_ref().is_some_and(Ref::is_changed) || glass.as_ref().is_some_and(Ref::is_changed);
         if !is_edited && shell.parts.is_some() {
             continue;
         }
         let shell = shell.into_inner();
         let liquid = liquid.as_deref();
         let glass = glass.as_deref();
-        let checked =
-            liquid.map_or(Ok(()), Fields::validate).and(glass.map_or(Ok(()), Fields::validate)).map_err(Cause::from);
-        let checked = checked.and(if effects.is_some_and(|effects| !effects.effects.is_empty()) {
-            Err(Cause::EffectsOnVessel)
-        } else {
-            Ok(())
-        });
-        if shell.is_invalid && checked.is_ok() {
+        let checked = shell.check(liquid, glass);
+        if std::mem::replace(&mut shell.is_invalid, checked.is_err()) && checked.is_ok() {
             shell.reported.clear();
         }
-        shell.is_invalid = checked.map_err(|cause| reporter.report(root, cause, &mut shell.reported)).is_err();
-        if shell.is_invalid || (shell.parts.is_some() && shell.asked == request(liquid, glass)) {
-            continue;
+        if let Err(error) = checked {
+            gatherer.reporter.report(root, error.into(), &mut shell.reported);
+        } else if shell.parts.is_none() || shell.asked != request(liquid, glass) {
+            gatherer.gather(root, shell, liquid, glass, state.is_some_and(|state| state.is_driven));
         }
-        let part = |entity: Entity| {
-            let (mesh, covered) = entities.get(entity).ok()?;
-            let (mesh, placed) = (
-                covered.map_or(&mesh.0, |covered| covered.source_mesh(mesh)),
-                ownership.hierarchy.root_from(entity, root),
-            );
-            let asset = meshes.get(mesh).ok_or_else(|| reporter.missing(entity, mesh));
-            let facts = asset.and_then(|asset| facts.get(mesh.id(), asset).map_err(|cause| Blocked::By(entity, cause)));
-            Some(facts.map(|facts| ((entity, mesh.id(), placed), facts.bounds.transformed(placed))))
-        };
-        let (parts, boxes): (Vec<_>, Vec<_>) = match ownership.members(root).into_iter().filter_map(part).collect() {
-            Ok(found) => found,
+    }
+}
+
+impl Gatherer<'_, '_> {
+    fn gather(
+        &mut self,
+        root: Entity,
+        shell: &mut Shell,
+        liquid: Option<&Liquid>,
+        glass: Option<&Glass>,
+        is_driven: bool,
+    ) {
+        let mut parts = match self.parts(root) {
+            Ok(parts) => parts,
             Err(Blocked::Loading) => {
                 shell.parts = None;
-                reporter.note_loading();
-                continue;
+                self.reporter.note_loading();
+                return;
             }
             Err(Blocked::By(entity, cause)) => {
-                reporter.report(entity, cause, &mut shell.reported);
-                default()
+                self.reporter.report(entity, cause, &mut shell.reported);
+                Vec::new()
             }
         };
-        let entities: Vec<Entity> = parts.iter().map(|part| part.0).collect();
+        let entities: Vec<Entity> = parts.iter().map(|part| part.entity).collect();
         let mut taken = |selection: Option<Selection>| {
-            let found = selection.map_or(Ok(Vec::new()), |selection| names.taken(&selection, &entities, root));
-            let found = found.map_err(|error| reporter.report(root, error.into(), &mut shell.reported));
+            let found = selection.map_or(Ok(Vec::new()), |selection| self.names.taken(&selection, &entities, root));
+            let found = found.map_err(|error| self.reporter.report(root, error.into(), &mut shell.reported));
             EntityHashSet::from_iter(found.unwrap_or_default())
         };
-        shell.of_liquid = taken(liquid.map(Fields::selection));
-        shell.of_glass = taken(glass.map(Fields::selection));
-        let walls: Vec<_> = parts.iter().copied().filter(|part| shell.of_liquid.contains(&part.0)).collect();
-        let needs_vessel = !walls.is_empty() && !state.is_some_and(|state| state.is_driven);
-        shell.ticket = liquid.filter(|_| needs_vessel).map(|liquid| vessels.ask(&walls, liquid, &meshes));
+        let of_liquid = taken(liquid.map(Fields::selection));
+        let of_glass = taken(glass.map(Fields::selection));
+        let mut walls = Vec::new();
+        for part in &mut parts {
+            part.holds_liquid = of_liquid.contains(&part.entity);
+            part.is_glass = of_glass.contains(&part.entity);
+            if let (true, Some(mesh)) = (part.holds_liquid && !is_driven, self.meshes.get(part.mesh)) {
+                walls.push((part.facts.copy(mesh), part.object_from_mesh));
+            }
+        }
+        shell.cavity = match liquid {
+            Some(liquid) if !walls.is_empty() => Some((self.vessels.cavity(walls, shell.liquid(liquid)), true)),
+            _ => None,
+        };
+        shell.bounds =
+            Some(Bounds::of_all(parts.iter().map(|part| part.facts.bounds.transformed(part.object_from_mesh))));
         shell.parts = Some(parts);
-        shell.bounds = Some(Bounds::of_all(boxes));
         shell.asked = request(liquid, glass);
-        shell.needs_dressing = true;
+        shell.needs_binding = true;
+    }
+
+    fn parts(&self, root: Entity) -> Result<Vec<ShellPart>, Blocked> {
+        let mut parts = Vec::new();
+        for entity in self.ownership.members(root) {
+            let Ok(mesh) = self.ownership.meshes.get(entity) else { continue };
+            let asset = self.meshes.get(mesh).ok_or_else(|| Blocked::missing(&self.server, entity, mesh.id()))?;
+            let facts = self.facts.get(mesh.id(), asset).map_err(|cause: Cause| Blocked::By(entity, cause))?;
+            let object_from_mesh = self.ownership.hierarchy.root_from(entity, root);
+            parts.push(ShellPart {
+                entity,
+                mesh: mesh.id(),
+                facts,
+                object_from_mesh,
+                holds_liquid: false,
+                is_glass: false,
+            });
+        }
+        Ok(parts)
+    }
+}
+
+/// Hands out the cavities that are ready. Until then an entity keeps the one it had.
+pub(super) fn deliver(mut roots: Query<(Entity, &mut Shell, &mut LiquidState)>, mut reporter: Reporter) {
+    for (root, shell, mut state) in &mut roots {
+        let Some((job, true)) = &shell.cavity else { continue };
+        let Some(found) = job.get().cloned() else {
+            reporter.note_loading();
+            continue;
+        };
+        let shell = shell.into_inner();
+        state.vessel = found.map_err(|cause| reporter.report(root, cause, &mut shell.reported)).ok();
+        // The new cavity has its centre elsewhere, which is no movement.
+        state.teleport();
+        shell.needs_binding = true;
+        if let Some((_, is_due)) = &mut shell.cavity {
+            *is_due = false;
+        }
     }
 }

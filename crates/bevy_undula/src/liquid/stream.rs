@@ -1,40 +1,39 @@
 //! Draws the liquid that is in the air.
 
-use bevy::camera::visibility::RenderLayers;
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::prelude::*;
 
-use super::LiquidState;
-use super::dress::{Outfit, Spawned};
+use super::bind::{VesselBinding, follows_walls};
 use super::physics::Pouring;
-use crate::hierarchy::Hierarchy;
+use super::shell::Shell;
+use super::state::LiquidState;
+use crate::binding::helper;
 use crate::meshes::to_bevy;
 
-/// For each vessel that has a stream: its entity, in world space, and its mesh.
+/// For each vessel that has a stream: its helper entity, in world space, and its mesh.
 #[derive(Default)]
-pub(super) struct Drawn {
-    streams: EntityHashMap<(Entity, Handle<Mesh>)>,
+pub(super) struct Streams {
+    by_vessel: EntityHashMap<(Entity, Handle<Mesh>)>,
     material: Option<Handle<StandardMaterial>>,
 }
 
 pub(super) fn draw(
-    bottles: Query<(Entity, Ref<LiquidState>, &Outfit)>,
-    layers: Query<&RenderLayers>,
-    hierarchy: Hierarchy,
+    bottles: Query<(Entity, Ref<LiquidState>, &Shell, &VesselBinding)>,
     pouring: Res<Pouring>,
-    mut drawn: Local<Drawn>,
-    (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<StandardMaterial>>),
+    mut streams: Local<Streams>,
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut materials: ResMut<Assets<StandardMaterial>>,
     mut commands: Commands,
 ) {
-    let Drawn { streams, material } = &mut *drawn;
-    let mut ended = std::mem::take(streams);
+    let Streams { by_vessel, material } = &mut *streams;
+    let mut ended = std::mem::take(by_vessel);
     let candidates: EntityHashSet = ended.keys().chain(&pouring.sources).copied().collect();
-    for (bottle, state, outfit) in bottles.iter_many(&candidates) {
-        let Some(body) = outfit.body.as_ref().map(|body| body.entity).filter(|&body| hierarchy.is_shown(body)) else {
+    for (bottle, state, shell, binding) in bottles.iter_many(&candidates) {
+        if binding.body.is_none() {
             continue;
-        };
+        }
         if !state.is_changed() && ended.contains_key(&bottle) {
-            streams.extend(ended.remove_entry(&bottle));
+            by_vessel.extend(ended.remove_entry(&bottle));
             continue;
         }
         let tubes = state.stream.mesh();
@@ -44,13 +43,15 @@ pub(super) fn draw(
         let (stream, mesh) = ended.remove(&bottle).unwrap_or_else(|| {
             // Light from behind shows through it, as through the liquid in the vessel.
             let wet = StandardMaterial { perceptual_roughness: 0.12, diffuse_transmission: 0.3, ..default() };
-            let (mesh, material) =
-                (meshes.reserve_handle(), material.get_or_insert_with(|| materials.add(wet)).clone());
-            let layers = layers.get(body).cloned().unwrap_or_default();
-            (commands.spawn((Spawned, Mesh3d(mesh.clone()), MeshMaterial3d(material), layers)).id(), mesh)
+            let material = material.get_or_insert_with(|| materials.add(wet)).clone();
+            let mesh = meshes.reserve_handle();
+            let follows = follows_walls(shell.parts.as_deref().unwrap_or_default());
+            (commands.spawn((helper(), follows, Mesh3d(mesh.clone()), MeshMaterial3d(material))).id(), mesh)
         });
         meshes.insert(&mesh, to_bevy(&tubes)).expect("the handle is alive");
-        streams.insert(bottle, (stream, mesh));
+        by_vessel.insert(bottle, (stream, mesh));
     }
-    ended.values().for_each(|(stream, _)| commands.entity(*stream).try_despawn());
+    for (stream, _) in ended.values() {
+        commands.entity(*stream).try_despawn();
+    }
 }

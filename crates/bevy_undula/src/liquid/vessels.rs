@@ -1,95 +1,64 @@
-//! Works out each model's cavity once, off the main thread.
+//! Works out each model's cavity, and the mesh that draws it, once and off the main thread.
 
-use std::sync::{Arc, OnceLock, Weak};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use bevy::math::Affine3A;
-use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use bevy::tasks::AsyncComputeTaskPool;
-use undula::liquid::{Cavity, Liquid, Vessel};
+use undula::liquid::{Liquid, Vessel};
 use undula::mesh::Part;
 
-use super::LiquidState;
-use super::shell::Shell;
-use crate::Cause;
-use crate::meshes::from_bevy;
-use crate::problem::Reporter;
+use crate::assets::LazyMesh;
+use crate::jobs::{Job, Jobs};
+use crate::meshes::{MeshCopy, from_bevy, to_bevy};
+use crate::problem::Cause;
 
-type Answer = OnceLock<Result<Arc<Vessel>, Cause>>;
+pub(super) type FoundVessel = Result<Arc<Vessel>, Cause>;
 
-/// A claim on a vessel, which is kept as long as anyone has one.
-pub(super) struct Ticket {
-    answer: Arc<Answer>,
-    is_delivered: bool,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    parts: Vec<(AssetId<Mesh>, [u32; 12])>,
-    wall: Option<u32>,
-    cavity: Cavity,
+/// The mesh of a vessel's cavity.
+pub(super) struct BodyMesh {
+    pub(super) mesh: LazyMesh,
+    /// Keeps another vessel from taking the address that this is known by.
+    _vessel: Arc<Vessel>,
 }
 
 #[derive(Resource, Default)]
-pub(super) struct Vessels(HashMap<Key, Weak<Answer>>);
+pub(super) struct Vessels {
+    cavities: Jobs<FoundVessel>,
+    bodies: Jobs<BodyMesh>,
+}
 
 impl Vessels {
-    /// The parts' meshes must be loaded.
-    pub(super) fn ask(
-        &mut self,
-        parts: &[(Entity, AssetId<Mesh>, Affine3A)],
-        liquid: &Liquid,
-        meshes: &Assets<Mesh>,
-    ) -> Ticket {
-        let key = Key {
-            parts: parts.iter().map(|part| (part.1, part.2.to_cols_array().map(f32::to_bits))).collect(),
-            wall: liquid.wall.map(f32::to_bits),
-            cavity: liquid.cavity,
-        };
-        let answer = self.0.get(&key).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let read = |part: &(Entity, AssetId<Mesh>, Affine3A)| {
-                Ok((meshes.get(part.1).map_or(Err(Cause::MeshUnreadable), from_bevy)?, part.2))
-            };
-            let (parts, liquid) = (parts.iter().map(read).collect::<Result<Vec<_>, Cause>>(), liquid.clone());
-            let answer = Arc::new(Answer::new());
-            let promised = answer.clone();
-            let work = move || {
-                let parts = parts?;
-                let placed: Vec<Part> = parts
-                    .iter()
-                    .map(|(mesh, object_from_mesh)| Part { mesh, object_from_mesh: *object_from_mesh })
-                    .collect();
-                Ok(Arc::new(Vessel::new(&placed, &liquid)?))
-            };
-            AsyncComputeTaskPool::get().spawn(async move { _ = promised.get_or_init(work) }).detach();
-            self.0.retain(|_, answer| answer.strong_count() > 0);
-            self.0.insert(key, Arc::downgrade(&answer));
-            answer
-        });
-        Ticket { answer, is_delivered: false }
+    /// `walls` holds each mesh with its place in the object.
+    pub(super) fn cavity(&mut self, walls: Vec<(Arc<MeshCopy>, Affine3A)>, liquid: &Liquid) -> Job<FoundVessel> {
+        let mut hasher = DefaultHasher::new();
+        (liquid.wall.map(f32::to_bits), liquid.cavity).hash(&mut hasher);
+        for (copy, place) in &walls {
+            (copy.serial, place.to_cols_array().map(f32::to_bits)).hash(&mut hasher);
+        }
+        let digest = hasher.finish();
+        self.cavities.get(digest).unwrap_or_else(|| {
+            let liquid = liquid.clone();
+            self.cavities.start(digest, move || find_cavity(&walls, &liquid))
+        })
+    }
+
+    pub(super) fn body(&mut self, vessel: &Arc<Vessel>) -> Job<BodyMesh> {
+        let address = Arc::as_ptr(vessel).addr() as u64;
+        self.bodies.get(address).unwrap_or_else(|| {
+            let vessel = vessel.clone();
+            self.bodies.start(address, move || {
+                let mut cavity = vessel.cavity().clone();
+                cavity.compute_normals();
+                BodyMesh { mesh: LazyMesh::new(to_bevy(&cavity)), _vessel: vessel }
+            })
+        })
     }
 }
 
-pub(super) fn forget_changed(mut events: MessageReader<AssetEvent<Mesh>>, mut vessels: ResMut<Vessels>) {
-    let modified = crate::modified(&mut events);
-    if !modified.is_empty() {
-        vessels.0.retain(|key, _| !key.parts.iter().any(|part| modified.contains(&part.0)));
-    }
-}
-
-/// Hands out the vessels that are ready. Until then an entity keeps the one it had.
-pub(super) fn deliver(mut roots: Query<(Entity, &mut Shell, &mut LiquidState)>, mut reporter: Reporter) {
-    for (root, shell, mut state) in
-        roots.iter_mut().filter(|(_, shell, _)| shell.ticket.as_ref().is_some_and(|ticket| !ticket.is_delivered))
-    {
-        let Shell { ticket: Some(ticket), reported, needs_dressing, .. } = shell.into_inner() else { continue };
-        let Some(answer) = ticket.answer.get() else {
-            reporter.note_loading();
-            continue;
-        };
-        state.vessel = answer.clone().map_err(|cause| reporter.report(root, cause, reported)).ok();
-        // The new cavity has its centre elsewhere, which is no movement.
-        state.teleport();
-        (ticket.is_delivered, *needs_dressing) = (true, true);
-    }
+fn find_cavity(walls: &[(Arc<MeshCopy>, Affine3A)], liquid: &Liquid) -> FoundVessel {
+    let meshes = walls.iter().map(|(copy, _)| from_bevy(&copy.mesh)).collect::<Result<Vec<_>, _>>()?;
+    let parts: Vec<Part> =
+        meshes.iter().zip(walls).map(|(mesh, (_, place))| Part { mesh, object_from_mesh: *place }).collect();
+    Ok(Arc::new(Vessel::new(&parts, liquid)?))
 }

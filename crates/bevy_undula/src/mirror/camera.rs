@@ -17,9 +17,9 @@ use bevy::render::render_resource::TextureUsages;
 use bevy::render::view::{ColorGrading, NoIndirectDrawing};
 use undula::mirror::{Eye, View};
 
-use super::MirrorHelper;
-use super::views::Reflection;
-use crate::render::ReflectionPass;
+use super::components::{MirrorHelper, ReflectionPass};
+use super::reflection::Reflection;
+use crate::binding::{helper, put};
 
 /// A camera that mirrors are drawn for.
 #[derive(QueryData)]
@@ -63,7 +63,7 @@ impl SourceItem<'_, '_> {
 pub(super) fn spawn(commands: &mut Commands) -> Entity {
     let usages = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
     let camera = Camera3d { depth_texture_usages: usages.into(), ..default() };
-    commands.spawn((MirrorHelper, camera, DebandDither::Disabled)).id()
+    commands.spawn((helper(), MirrorHelper, camera, DebandDither::Disabled)).id()
 }
 
 pub(super) fn set(mut entity: EntityCommands, reflection: &Reflection, source: &SourceItem) {
@@ -121,13 +121,6 @@ pub(super) fn set(mut entity: EntityCommands, reflection: &Reflection, source: &
     // Deferred materials are drawn in no other pass.
     put(&mut entity, source.is_deferred.then_some((DeferredPrepass, DepthPrepass)));
     put(&mut entity, source.draws_directly.then_some(NoIndirectDrawing));
-}
-
-fn put<B: Bundle>(entity: &mut EntityCommands, bundle: Option<B>) {
-    match bundle {
-        Some(bundle) => entity.insert(bundle),
-        None => entity.remove::<B>(),
-    };
 }
 
 /// Culls meshes and fits shadow maps to only what can be seen in the mirror.

@@ -1,32 +1,33 @@
-//! The copies of mirrors' meshes that lay a reflection over them, and the rows that their shader reads.
+//! The copies of mirrors' meshes that lay a reflection over them.
 
-use bevy::camera::visibility::RenderLayers;
+use std::sync::Arc;
+
+use bevy::camera::visibility::{NoFrustumCulling, RenderLayers};
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::system::SystemParam;
-use bevy::light::NotShadowCaster;
-use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
-use bevy::render::renderer::RenderDevice;
-use undula::mirror::{Mirror, Sighting};
+use undula::mirror::Mirror;
 
-use super::MirrorHelper;
+use super::components::MirrorHelper;
+use super::material::MirrorMaterial;
 use super::pictures::Pictures;
-use super::views::{Member, Reflection, Reflections};
-use crate::maps::Textures;
-use crate::render::{MirrorMaterial, MirrorTextures, Rows, Slot};
-use crate::{EffectClock, EffectSource, Effects};
+use crate::binding::{Appearance, Deformation, Follows, Replacement, helper, put};
+use crate::components::NoEffects;
+use crate::hierarchy::AttachedTo;
+use crate::params::{MapSlot, ParamBuffer, Slot};
+use crate::problem::{Reported, Reporter};
 
-const ROWS: usize = 12;
+/// The rows of `MirrorParams`.
+pub(super) const ROWS: usize = 12;
 
-/// Equal for overlays that can share a material: the mirror's own material, the picture, the noise, and blur.
-type MaterialKey = (Option<AssetId<StandardMaterial>>, AssetId<Image>, Option<u64>, bool);
-
-struct Overlay {
+pub(super) struct Overlay {
     entity: Entity,
-    slot: Slot,
-    /// Its mesh, material and place, as last given.
-    worn: Option<(AssetId<Mesh>, AssetId<MirrorMaterial>, GlobalTransform)>,
-    is_painted: bool,
+    pub(super) slot: Slot,
+    pub(super) noise: Option<MapSlot>,
+    /// Its mesh, the digest of its material, and whether it has effects, as last given.
+    given: Option<(AssetId<Mesh>, u64, bool)>,
+    is_used: bool,
+    reported: Reported,
 }
 
 /// One reflection's overlays, by the mesh entity that each covers.
@@ -34,54 +35,39 @@ struct Overlay {
 pub(super) struct Overlays(EntityHashMap<Overlay>);
 
 impl Overlays {
-    /// Each mirror mesh with its overlay.
-    pub(super) fn pairs(&self) -> impl Iterator<Item = (Entity, Entity)> {
-        self.0.iter().map(|(&mirror, overlay)| (mirror, overlay.entity))
+    pub(super) fn get(&self, mirror: Entity) -> Option<&Overlay> {
+        self.0.get(&mirror)
     }
 
-    /// Despawns those that have not been painted since this was last called.
-    pub(super) fn drop_unpainted(&mut self, commands: &mut Commands) {
-        let unpainted = self.0.extract_if(|_, overlay| !std::mem::take(&mut overlay.is_painted));
-        unpainted.for_each(|(_, overlay)| commands.entity(overlay.entity).try_despawn());
+    pub(super) fn covers(&self, entity: Entity) -> bool {
+        self.0.contains_key(&entity)
+    }
+
+    pub(super) fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.0.values().map(|overlay| overlay.entity)
+    }
+
+    /// Despawns those that have not been kept since this was last called.
+    pub(super) fn drop_unused(&mut self, commands: &mut Commands) {
+        for (_, overlay) in self.0.extract_if(|_, overlay| !std::mem::take(&mut overlay.is_used)) {
+            commands.entity(overlay.entity).try_despawn();
+        }
     }
 }
 
-type Covered = (
-    &'static Mesh3d,
-    &'static GlobalTransform,
-    Option<&'static MeshMaterial3d<StandardMaterial>>,
-    Option<&'static EffectSource>,
-);
+type Covered = (&'static Mesh3d, Option<&'static MeshMaterial3d<StandardMaterial>>, Option<Ref<'static, Deformation>>);
 
 #[derive(SystemParam)]
-pub(super) struct Painter<'w, 's> {
+pub(super) struct OverlaySpawner<'w, 's> {
     covered: Query<'w, 's, Covered>,
-    pub(super) images: ResMut<'w, Assets<Image>>,
-    textures: ResMut<'w, Textures>,
-    sources: Res<'w, Assets<StandardMaterial>>,
-    events: MessageReader<'w, 's, AssetEvent<StandardMaterial>>,
-    materials: ResMut<'w, Assets<MirrorMaterial>>,
-    known: Local<'s, HashMap<MaterialKey, crate::WeakHandle<MirrorMaterial>>>,
-    rows: ResMut<'w, Rows>,
-    device: Res<'w, RenderDevice>,
+    materials: Res<'w, Assets<StandardMaterial>>,
+    params: ResMut<'w, ParamBuffer>,
+    reporter: Reporter<'w, 's>,
 }
 
-impl Painter<'_, '_> {
-    /// Forgets the materials that are gone, or whose source has been edited.
-    pub(super) fn note_edits(&mut self) {
-        let edited: HashSet<_> = crate::modified(&mut self.events);
-        self.known
-            .retain(|key, id| self.materials.contains(id.id) && key.0.is_none_or(|source| !edited.contains(&source)));
-    }
-
-    /// The screen's size in a reflection's pixels, lowered if the GPU cannot hold the sighting, and the sighting's size.
-    pub(super) fn fit(&self, sighting: &Sighting, pixels: Vec2) -> (Vec2, UVec2) {
-        let longest = Pictures::longest_side(self.device.limits().max_texture_dimension_2d);
-        let pixels = pixels * (longest as f32 / sighting.size(pixels).max_element() as f32).min(1.0);
-        (pixels, sighting.size(pixels))
-    }
-
-    pub(super) fn paint(
+impl OverlaySpawner<'_, '_> {
+    /// Makes sure that the mesh on `entity` has an overlay that shows `pictures`.
+    pub(super) fn keep(
         &mut self,
         overlays: &mut Overlays,
         entity: Entity,
@@ -89,84 +75,39 @@ impl Painter<'_, '_> {
         pictures: &Pictures,
         commands: &mut Commands,
     ) {
-        let Ok((mesh, &global, own, under_effects)) = self.covered.get(entity) else { return };
-        let own = own.map(|own| own.id()).or(under_effects.map(|source| source.material().id()));
-        let (mesh, material) = (mesh.clone(), self.material(own, mirror, pictures));
+        let Ok((mesh, own, deformation)) = self.covered.get(entity) else { return };
         let overlay = overlays.0.entry(entity).or_insert_with(|| {
-            let slot = self.rows.claim(ROWS);
-            // On no layer, it is seen only where it is put on a camera's list.
-            let entity = commands.spawn((MirrorHelper, RenderLayers::none(), NotShadowCaster, slot.tag())).id();
-            Overlay { entity, slot, worn: None, is_painted: true }
+            // On no layer, it is seen only where it is put on a camera's list. It borrows the mirror's effects.
+            let settings = (MirrorHelper, RenderLayers::none(), NoFrustumCulling, NoEffects);
+            let follows = Follows { owners: [entity].into_iter().collect(), keeps_layers: true };
+            let entity = commands.spawn((helper(), settings, AttachedTo(entity), follows)).id();
+            Overlay {
+                entity,
+                slot: self.params.claim(ROWS),
+                noise: None,
+                given: None,
+                is_used: true,
+                reported: default(),
+            }
         });
-        overlay.is_painted = true;
-        let worn = Some((mesh.id(), material.id(), global));
-        if std::mem::replace(&mut overlay.worn, worn) != worn {
-            commands.entity(overlay.entity).insert((mesh, MeshMaterial3d(material), global));
+        overlay.is_used = true;
+        overlay.noise = mirror.noise().and_then(|noise| {
+            self.params.map(noise).map_err(|cause| self.reporter.report(entity, cause, &mut overlay.reported)).ok()
+        });
+        let material = MirrorMaterial {
+            own: own.map(|own| own.id()).filter(|&own| self.materials.contains(own)),
+            color: pictures.color.clone(),
+            heights: pictures.heights.clone(),
+            blurs: mirror.blur > 0.0,
+            ripples: overlay.noise.is_some(),
+        };
+        let wanted = Some((mesh.id(), material.digest(), deformation.is_some()));
+        if std::mem::replace(&mut overlay.given, wanted) != wanted || deformation.as_ref().is_some_and(Ref::is_changed)
+        {
+            let appearance = Appearance::Replaced { material: Arc::new(material), slot: overlay.slot.clone() };
+            let mut helper = commands.entity(overlay.entity);
+            helper.try_insert((mesh.clone(), appearance));
+            put(&mut helper, deformation.as_deref().cloned());
         }
     }
-
-    fn material(
-        &mut self,
-        own: Option<AssetId<StandardMaterial>>,
-        mirror: &Mirror,
-        pictures: &Pictures,
-    ) -> Handle<MirrorMaterial> {
-        let (own, noise) = (own.filter(|&own| self.sources.contains(own)), mirror.noise());
-        let key = (own, pictures.color.id(), noise.map(|noise| noise.digest()), mirror.blur > 0.0);
-        crate::shared(&mut self.known, key, &mut self.materials, || {
-            let textures = MirrorTextures {
-                color: pictures.color.clone(),
-                heights: pictures.heights.clone(),
-                noise: noise.map(|noise| self.textures.get(noise, &mut self.images)),
-            };
-            textures.over(own.and_then(|own| self.sources.get(own)), key.3, &self.rows)
-        })
-    }
-}
-
-pub(super) fn write(
-    reflections: Res<Reflections>,
-    mut mirrors: Query<(&Mirror, &mut EffectClock, Has<Effects>)>,
-    rows: Res<Rows>,
-    time: Res<Time>,
-) {
-    // Effects have stepped their clocks already.
-    for (_, mut clock, _) in mirrors.iter_mut().filter(|mirror| !mirror.2) {
-        let (clock, step) = clock.bypass_change_detection().step(&time);
-        clock.step(step.unwrap_or(0.0));
-    }
-    for reflection in reflections.values() {
-        for member in &reflection.group.members {
-            let (Ok((mirror, mut clock, _)), Some(overlay)) =
-                (mirrors.get_mut(member.root), reflection.overlays.0.get(&member.entity))
-            else {
-                continue;
-            };
-            let scroll = mirror.scroll(clock.bypass_change_detection().phases(&time));
-            rows.write(&overlay.slot, numbers(reflection, member, mirror, scroll));
-        }
-    }
-}
-
-/// In the order of the constants in `mirror.wgsl`.
-fn numbers(reflection: &Reflection, member: &Member, mirror: &Mirror, scroll: Vec2) -> [Vec4; ROWS] {
-    let (Reflection { view, group, .. }, pane) = (reflection, &member.pane);
-    let clip_from_world = view.upright * view.world_from_view.inverse();
-    let ([u, v], tile) = (pane.axes(), mirror.noise_size.unwrap_or(pane.size() / 4.0));
-    let noise_from_world = |axis: Vec3| axis.extend(-axis.dot(pane.center)) / tile;
-    let flag = f32::from;
-    [
-        clip_from_world.row(0),
-        clip_from_world.row(1),
-        clip_from_world.row(3),
-        view.needed_uvs,
-        pane.normal.extend(mirror.alpha * mirror.strength),
-        noise_from_world(u),
-        noise_from_world(v),
-        (u * mirror.noise_scale.x).extend(mirror.noise_bias()),
-        (v * mirror.noise_scale.y).extend(mirror.noise_falloff),
-        Vec4::new(scroll.x, scroll.y, mirror.fade_alpha, mirror.fresnel),
-        Vec4::new(group.unit / mirror.reach(pane.size()), group.unit, mirror.blur, group.resolution),
-        Vec4::new(flag(mirror.range.is_some()), flag(reflection.is_fogged), 0.0, 0.0),
-    ]
 }

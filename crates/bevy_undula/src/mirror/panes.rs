@@ -6,12 +6,14 @@ use bevy::prelude::*;
 use undula::Fields;
 use undula::mirror::{Mirror, Pane};
 
-use crate::effects::OwnMover;
+use crate::components::{NoEffects, OwnMover};
 use crate::hierarchy::Hierarchy;
+use crate::limits::within_limits;
+use crate::maps::MapReader;
 use crate::meshes::from_bevy;
+use crate::params::ParamBuffer;
 use crate::part_names::NameFinder;
-use crate::problem::{Blocked, Reporter};
-use crate::{Cause, NoEffects, maps};
+use crate::problem::{Blocked, Cause, Reported, Reporter};
 
 /// On an entity with [`Mirror`].
 #[derive(Component, Default)]
@@ -19,13 +21,15 @@ use crate::{Cause, NoEffects, maps};
 pub(super) struct Panes {
     /// Its meshes in world space; none while it is loading or at fault.
     pub(super) placed: Vec<(Entity, Pane)>,
-    is_valid: bool,
-    reported: crate::problem::Reported,
+    /// Its parameters as they are drawn: the last ones that were usable.
+    pub(super) mirror: Option<Mirror>,
+    is_up_to_date: bool,
+    reported: Reported,
 }
 
 /// Each mesh's pane in its own space.
 #[derive(Resource, Default)]
-pub(super) struct Known(HashMap<AssetId<Mesh>, Result<Pane, Cause>>);
+pub(super) struct MeshPanes(HashMap<AssetId<Mesh>, Result<Pane, Cause>>);
 
 type IsForeign = Or<(With<Mirror>, With<NoEffects>)>;
 
@@ -36,8 +40,10 @@ pub(super) struct Finder<'w, 's> {
     hierarchy: Hierarchy<'w, 's>,
     names: NameFinder<'w, 's>,
     meshes: Res<'w, Assets<Mesh>>,
-    images: Option<Res<'w, Assets<Image>>>,
-    known: ResMut<'w, Known>,
+    maps: MapReader<'w>,
+    server: Res<'w, AssetServer>,
+    params: Option<Res<'w, ParamBuffer>>,
+    known: ResMut<'w, MeshPanes>,
     reporter: Reporter<'w, 's>,
 }
 
@@ -46,11 +52,14 @@ pub(super) fn find(
     mut finder: Finder,
     mut events: MessageReader<AssetEvent<Mesh>>,
 ) {
-    crate::changed_or_removed(&mut events).iter().for_each(|id| _ = finder.known.0.remove(id));
+    for id in crate::assets::changed_or_removed(&mut events) {
+        finder.known.0.remove(&id);
+    }
     for (root, mirror, mut panes, mut mover) in &mut mirrors {
         panes.placed.clear();
-        panes.is_valid &= !mirror.is_changed();
-        match finder.place(root, &mirror, &mut panes) {
+        panes.is_up_to_date &= !mirror.is_changed();
+        let checked = finder.check(root, &mirror, &mut panes);
+        match checked.and(finder.place(root, &mut panes)) {
             Ok(()) => panes.reported.clear(),
             Err(Blocked::Loading) => finder.reporter.note_loading(),
             Err(Blocked::By(entity, cause)) => finder.reporter.report(entity, cause, &mut panes.reported),
@@ -60,14 +69,21 @@ pub(super) fn find(
 }
 
 impl Finder<'_, '_> {
-    fn place(&mut self, root: Entity, mirror: &Mirror, panes: &mut Panes) -> Result<(), Blocked> {
-        if !panes.is_valid {
-            mirror.validate().map_err(|error| Blocked::By(root, error.into()))?;
-            if let Some((map, images)) = mirror.noise_map.as_ref().zip(self.images.as_ref()) {
-                maps::pixels(map, root, images, &self.reporter)?;
+    fn check(&self, root: Entity, mirror: &Mirror, panes: &mut Panes) -> Result<(), Blocked> {
+        if !panes.is_up_to_date {
+            let drawn = within_limits(mirror).map_err(|error| Blocked::By(root, error.into()))?;
+            // A server has no use for the noise, and may not load pictures.
+            if self.params.is_some() {
+                self.maps.read_all(drawn.noise_map.as_slice(), root)?;
             }
-            panes.is_valid = true;
+            panes.mirror = Some(drawn.into_owned());
+            panes.is_up_to_date = true;
         }
+        Ok(())
+    }
+
+    fn place(&mut self, root: Entity, panes: &mut Panes) -> Result<(), Blocked> {
+        let Some(mirror) = &panes.mirror else { return Ok(()) };
         // What stands on a mirror floor may well be its children.
         let has_own_mesh = self.parts.contains(root);
         let mut members = self.hierarchy.members(root, |entity| has_own_mesh || self.foreign.contains(entity));
@@ -76,7 +92,9 @@ impl Finder<'_, '_> {
             self.names.taken(&mirror.selection(), &members, root).map_err(|error| Blocked::By(root, error.into()))?;
         let place = |entity: Entity| {
             let (mesh, global) = self.parts.get(entity).ok()?;
-            let Some(asset) = self.meshes.get(mesh) else { return Some(Err(self.reporter.missing(entity, mesh.id()))) };
+            let Some(asset) = self.meshes.get(mesh) else {
+                return Some(Err(Blocked::missing(&self.server, entity, mesh.id())));
+            };
             match self.known.0.entry(mesh.id()).or_insert_with(|| pane_of(asset)) {
                 // Scaled to nothing, it is not seen.
                 Ok(pane) => Some(Ok((entity, pane.transformed(global.affine())?))),

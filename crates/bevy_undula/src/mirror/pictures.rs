@@ -5,7 +5,7 @@ use bevy::image::{ImageSampler, ToExtents};
 use bevy::prelude::*;
 use bevy::render::render_resource::{TextureDimension, TextureFormat, TextureUsages};
 
-use crate::render::HEIGHTS_FORMAT;
+use super::resolve::HEIGHTS_FORMAT;
 
 /// Sides are rounded up to this, so that a mirror that moves a little keeps its images.
 const STEP: u32 = 16;

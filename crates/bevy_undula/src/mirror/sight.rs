@@ -3,13 +3,15 @@
 use std::any::TypeId;
 
 use bevy::camera::primitives::Aabb;
-use bevy::camera::visibility::{NoFrustumCulling, SetViewVisibility, VisibleEntities};
+use bevy::camera::visibility::{NoCpuCulling, NoFrustumCulling, RenderLayers, SetViewVisibility, VisibleEntities};
 use bevy::light::{CascadeShadowConfig, Cascades};
 use bevy::prelude::*;
 use undula::Plane;
 
-use super::views::Reflections;
-use super::{MirrorHelper, NotReflected};
+use super::components::MirrorHelper;
+use super::reflection::Reflections;
+use crate::compat::views::VisibleMeshes;
+use crate::components::NotReflected;
 
 type Boxes<'w, 's> = Query<'w, 's, (&'static Aabb, &'static GlobalTransform), Without<NoFrustumCulling>>;
 
@@ -21,32 +23,38 @@ fn span(boxes: &Boxes, entity: Entity, plane: Plane) -> [f32; 2] {
     })
 }
 
+type GpuCulled = (Entity, &'static InheritedVisibility, Option<&'static RenderLayers>);
+
 pub(super) fn adjust(
     reflections: Res<Reflections>,
     mut cameras: Query<&mut VisibleEntities>,
     mut overlays: Query<&mut ViewVisibility, With<MirrorHelper>>,
+    gpu_culled: Query<GpuCulled, (With<NoCpuCulling>, With<Mesh3d>)>,
     unreflected: Query<(), With<NotReflected>>,
     boxes: Boxes,
 ) {
     for reflection in reflections.values() {
         let Ok([mut source, mut own]) = cameras.get_many_mut([reflection.source, reflection.camera]) else { continue };
-        let (seen, reflected) = (source.get_mut(TypeId::of::<Mesh3d>()), own.get_mut(TypeId::of::<Mesh3d>()));
-        for (mirror, overlay) in reflection.overlays.pairs() {
-            // Bevy keeps these lists sorted.
-            if let (Err(place), Ok(mut visibility)) = (seen.binary_search(&overlay), overlays.get_mut(overlay)) {
-                seen.insert(place, overlay);
+        for overlay in reflection.overlays.entities() {
+            if let Ok(mut visibility) = overlays.get_mut(overlay) {
                 visibility.set_visible();
             }
-            if let Ok(place) = reflected.binary_search(&mirror) {
-                reflected.remove(place);
-            }
         }
+        VisibleMeshes::of(&mut source).extend(reflection.overlays.entities());
+
+        let group = &reflection.group;
+        let mut reflected = VisibleMeshes::of(&mut own);
+        let shown = gpu_culled
+            .iter()
+            .filter(|(_, is_visible, layers)| is_visible.get() && group.layers.intersects(layers.unwrap_or_default()));
+        reflected.extend(shown.map(|(entity, ..)| entity));
+        reflected.retain(|entity| !reflection.overlays.covers(entity));
         if !unreflected.is_empty() {
-            reflected.retain(|&entity| !unreflected.contains(entity));
+            reflected.retain(|entity| !unreflected.contains(entity));
         }
         // Bevy culls by no far plane.
-        if reflection.group.range.is_finite() {
-            reflected.retain(|&entity| span(&boxes, entity, reflection.view.plane)[0] <= reflection.group.range);
+        if group.range.is_finite() {
+            reflected.retain(|entity| span(&boxes, entity, reflection.view.plane)[0] <= group.range);
         }
     }
 }

@@ -1,101 +1,46 @@
 //! Decides which reflections this frame needs: one for each camera and mirror plane in its sight.
 
-use bevy::camera::visibility::RenderLayers;
+use bevy::camera::primitives::Aabb;
+use bevy::camera::visibility::{RenderLayers, VisibilityRange};
 use bevy::ecs::system::SystemParam;
-use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use undula::mirror::{Eye, Mirror, Pane, Sighting, View};
+use bevy::render::renderer::RenderDevice;
+use undula::mirror::{Eye, View};
 
 use super::camera::{self, Source};
-use super::overlay::{Overlays, Painter};
+use super::components::{MirrorHelper, MirrorLayers};
+use super::overlay::OverlaySpawner;
+use super::panes::Panes;
 use super::pictures::{Pictures, Wanted};
-use super::{MirrorHelper, MirrorLayers, Panes};
+use super::reflection::{Group, Member, Reflection, Reflections};
 use crate::hierarchy::Hierarchy;
 
 /// The most mirror planes that reflect for one camera. Those that are smallest on its screen show only their material.
 pub const MAX_MIRROR_PLANES: usize = 16;
 
-/// A mirror's mesh that a camera sees.
-pub(super) struct Member {
-    pub(super) root: Entity,
-    pub(super) entity: Entity,
-    pub(super) pane: Pane,
-}
-
-/// The mirrors of one plane, and the most that any of them asks for.
-pub(super) struct Group {
-    pub(super) members: Vec<Member>,
-    sighting: Sighting,
-    pub(super) layers: RenderLayers,
-    /// Infinite if there is no limit.
-    pub(super) range: f32,
-    /// The length that heights are stored as shares of.
-    pub(super) unit: f32,
-    pub(super) resolution: f32,
-    pub(super) shadows: bool,
-    blurs: bool,
-    reads_heights: bool,
-}
-
-impl Group {
-    fn of(member: Member, mirror: &Mirror, sighting: Sighting, layers: &RenderLayers) -> Self {
-        Group {
-            unit: mirror.reach(member.pane.size()),
-            members: vec![member],
-            sighting,
-            layers: layers.clone(),
-            range: mirror.range.unwrap_or(f32::INFINITY),
-            resolution: mirror.resolution,
-            shadows: mirror.shadows,
-            blurs: mirror.blur > 0.0,
-            reads_heights: mirror.range.is_some() || mirror.blur > 0.0 || mirror.noise().is_some(),
-        }
-    }
-
-    fn join(&mut self, other: Group) {
-        self.members.extend(other.members);
-        self.sighting = self.sighting.union(other.sighting);
-        self.layers = self.layers.union(&other.layers);
-        self.range = self.range.max(other.range);
-        self.unit = self.unit.max(other.unit);
-        self.resolution = self.resolution.max(other.resolution);
-        self.shadows |= other.shadows;
-        self.blurs |= other.blurs;
-        self.reads_heights |= other.reads_heights;
-    }
-}
-
-/// One plane's reflection for one camera.
-pub(super) struct Reflection {
-    pub(super) source: Entity,
-    pub(super) camera: Entity,
-    pub(super) group: Group,
-    pub(super) view: View,
-    pub(super) pictures: Pictures,
-    pub(super) overlays: Overlays,
-    pub(super) has_sky: bool,
-    /// Whether its picture has the source's fog in it already. An orthographic one cannot, as its eye seems far away.
-    pub(super) is_fogged: bool,
-}
-
-/// By the camera that sees it, and its first mesh.
-#[derive(Resource, Default, Deref)]
-pub(super) struct Reflections(HashMap<(Entity, Entity), Reflection>);
-
 #[derive(SystemParam)]
 pub(super) struct Mirrors<'w, 's> {
-    roots: Query<'w, 's, (Entity, &'static Mirror, &'static Panes, Option<&'static MirrorLayers>)>,
+    roots: Query<'w, 's, (Entity, &'static Panes, Option<&'static MirrorLayers>)>,
     layers: Query<'w, 's, &'static RenderLayers>,
+    ranges: Query<'w, 's, (&'static VisibilityRange, &'static GlobalTransform, Option<&'static Aabb>)>,
     hierarchy: Hierarchy<'w, 's>,
 }
 
 impl Mirrors<'_, '_> {
+    fn is_in_range(&self, entity: Entity, eye: &Eye) -> bool {
+        let Ok((range, global, aabb)) = self.ranges.get(entity) else { return true };
+        let center = aabb.filter(|_| range.use_aabb).map_or(Vec3A::ZERO, |aabb| aabb.center);
+        range.is_visible_at_all(global.affine().transform_point3a(center).distance(eye.world_from_view.translation))
+    }
+
     fn seen_by(&self, eye: &Eye, layers: &RenderLayers) -> Vec<Group> {
         let mut groups: Vec<Group> = Vec::new();
-        for (root, mirror, panes, own_layers) in self.roots.iter().filter(|root| root.1.reflects()) {
+        for (root, panes, own_layers) in &self.roots {
+            let Some(mirror) = panes.mirror.as_ref().filter(|mirror| mirror.reflects()) else { continue };
             for &(entity, pane) in &panes.placed {
                 let is_shown = self.layers.get(entity).ok().unwrap_or_default().intersects(layers)
-                    && self.hierarchy.is_shown(entity);
+                    && self.hierarchy.is_shown(entity)
+                    && self.is_in_range(entity, eye);
                 let Some(sighting) = is_shown.then(|| eye.sees(&pane, mirror)).flatten() else { continue };
                 let reflected = own_layers.map_or(layers, |own| &own.0);
                 let alone = Group::of(Member { root, entity, pane }, mirror, sighting, reflected);
@@ -115,11 +60,12 @@ pub(super) fn plan(
     sources: Query<Source, (With<Camera3d>, Without<MirrorHelper>)>,
     mirrors: Mirrors,
     mut reflections: ResMut<Reflections>,
-    mut painter: Painter,
+    mut spawner: OverlaySpawner,
+    mut images: ResMut<Assets<Image>>,
+    device: Res<RenderDevice>,
     mut commands: Commands,
 ) {
     let mut unused = std::mem::take(&mut reflections.0);
-    painter.note_edits();
     for source in &sources {
         let Some(eye) = source.eye() else { continue };
         for group in mirrors.seen_by(&eye, source.layers.unwrap_or_default()) {
@@ -129,20 +75,23 @@ pub(super) fn plan(
                 None => (camera::spawn(&mut commands), None, default()),
             };
             let has_sky = source.has_sky() && group.range.is_infinite();
-            let (pixels, size) = painter.fit(&group.sighting, eye.size * group.resolution);
+            // The screen's size in the reflection's pixels, lowered if the GPU cannot hold the picture.
+            let longest = Pictures::longest_side(device.limits().max_texture_dimension_2d) as f32;
+            let mut pixels = eye.size * group.resolution;
+            pixels *= (longest / group.sighting.size(pixels).max_element() as f32).min(1.0);
             let wanted = Wanted {
-                size,
+                size: group.sighting.size(pixels),
                 is_hdr: source.is_hdr,
                 has_heights: group.reads_heights || (has_sky && source.atmosphere.is_some()),
                 has_mips: group.blurs,
             };
-            let pictures = Pictures::for_needs(old_pictures, wanted, &mut painter.images);
+            let pictures = Pictures::for_needs(old_pictures, wanted, &mut images);
             let view = View::new(&eye, group.members[0].pane.plane(), &group.sighting, pixels, pictures.size());
             for member in &group.members {
-                let Ok((_, mirror, ..)) = mirrors.roots.get(member.root) else { continue };
-                painter.paint(&mut overlays, member.entity, mirror, &pictures, &mut commands);
+                let Ok((_, Panes { mirror: Some(mirror), .. }, _)) = mirrors.roots.get(member.root) else { continue };
+                spawner.keep(&mut overlays, member.entity, mirror, &pictures, &mut commands);
             }
-            overlays.drop_unpainted(&mut commands);
+            overlays.drop_unused(&mut commands);
             let is_fogged = !eye.is_orthographic();
             let reflection =
                 Reflection { source: source.entity, camera, group, view, pictures, overlays, has_sky, is_fogged };
@@ -151,7 +100,7 @@ pub(super) fn plan(
         }
     }
     for mut reflection in unused.into_values() {
-        reflection.overlays.drop_unpainted(&mut commands);
+        reflection.overlays.drop_unused(&mut commands);
         commands.entity(reflection.camera).try_despawn();
     }
 }

@@ -11,33 +11,42 @@ use bevy::prelude::*;
 use undula::mesh::Ray;
 use undula::query::Hit;
 
-use super::{DrawnShape, Surfaces};
+use super::shape::DrawnShape;
+use super::surfaces::Surfaces;
+use crate::binding::Drawn;
 use crate::meshes::from_aabb;
-use crate::render::EffectMaterial;
-use crate::{EffectSource, UndulaSystems};
+use crate::schedule::UndulaSystems;
 
 /// A ray gives up after passing through this many unseen back faces.
 const MOST_BACK_FACES: usize = 16;
+/// No asset has this handle, so Bevy's backend finds nothing to hit. A saved or cloned entity is still known by it.
+const NO_MESH: Handle<Mesh> = bevy::asset::uuid_handle!("0b6f3c52-7d1e-4a98-b2c4-5e8f19a7d603");
 
 pub(super) fn plugin(app: &mut App) {
-    let is_wanted = || resource_exists::<MeshPickingSettings>.and_then(resource_exists::<Assets<EffectMaterial>>);
-    app.add_systems(PreUpdate, pick.in_set(PickingSystems::Backend).run_if(is_wanted()))
-        .add_systems(PostUpdate, take_over.after(UndulaSystems::Bind).run_if(is_wanted()));
+    let is_wanted = resource_exists::<MeshPickingSettings>;
+    app.add_systems(PreUpdate, pick.in_set(PickingSystems::Backend).run_if(is_wanted))
+        .add_systems(PostUpdate, take_over.after(UndulaSystems::Bind).run_if(is_wanted));
 }
 
-/// Bevy's backend is shown no mesh on this entity. One with a `SimplifiedMesh` of the user's is left to it.
-#[derive(Component)]
-struct TakenOver;
+type IsChanged = Or<(Changed<Drawn>, Added<SimplifiedMesh>)>;
 
+/// Shows Bevy's backend no mesh on deformed entities. One with a `SimplifiedMesh` of the game's is left to it.
 fn take_over(
-    new: Query<Entity, (Added<EffectSource>, Without<SimplifiedMesh>)>,
-    mut released: RemovedComponents<EffectSource>,
-    taken: Query<(), (With<TakenOver>, Without<EffectSource>)>,
+    changed: Query<Entity, IsChanged>,
+    mut released: RemovedComponents<Drawn>,
+    entities: Query<(Option<&Drawn>, Option<&SimplifiedMesh>)>,
     mut commands: Commands,
 ) {
-    new.iter().for_each(|entity| _ = commands.entity(entity).try_insert((TakenOver, SimplifiedMesh(default()))));
-    for entity in released.read().filter(|&entity| taken.contains(entity)) {
-        commands.entity(entity).try_remove::<(TakenOver, SimplifiedMesh)>();
+    for entity in changed.iter().chain(released.read()) {
+        let Ok((drawn, simplified)) = entities.get(entity) else { continue };
+        let is_deformed = drawn.is_some_and(|drawn| drawn.deformation().is_some());
+        match simplified {
+            None if is_deformed => _ = commands.entity(entity).try_insert(SimplifiedMesh(NO_MESH)),
+            Some(mesh) if mesh.0 == NO_MESH && !is_deformed => {
+                _ = commands.entity(entity).try_remove::<SimplifiedMesh>()
+            }
+            _ => {}
+        }
     }
 }
 
@@ -50,7 +59,9 @@ struct Target {
     visibility: (&'static InheritedVisibility, &'static ViewVisibility),
     layers: Option<&'static RenderLayers>,
     pickable: Option<&'static Pickable>,
-    material: &'static MeshMaterial3d<EffectMaterial>,
+    drawn: &'static Drawn,
+    simplified: &'static SimplifiedMesh,
+    material: Option<&'static MeshMaterial3d<StandardMaterial>>,
     wants_backs: Has<bevy::picking::mesh_picking::ray_cast::RayCastBackfaces>,
 }
 
@@ -66,6 +77,7 @@ impl TargetItem<'_, '_> {
             Ray { origin: ray.origin, direction: *ray.direction }.entry(bounds).is_finite()
         };
         is_shown
+            && self.simplified.0 == NO_MESH
             && self.pickable.map_or(!settings.require_markers, |pickable| pickable.is_hoverable)
             && layers.intersects(self.layers.unwrap_or_default())
             && (self.is_unbounded || self.aabb.is_none_or(is_near))
@@ -76,17 +88,19 @@ fn pick(
     settings: Res<MeshPickingSettings>,
     rays: Res<RayMap>,
     cameras: Query<(&Camera, Has<MeshPickingCamera>, Option<&RenderLayers>)>,
-    targets: Query<Target, With<TakenOver>>,
-    materials: Res<Assets<EffectMaterial>>,
+    targets: Query<Target>,
+    materials: Res<Assets<StandardMaterial>>,
     surfaces: Surfaces,
     mut hits: MessageWriter<PointerHits>,
 ) {
     for (id, &ray) in rays.iter() {
         let Ok((camera, is_marked, layers)) = cameras.get(id.camera) else { continue };
         let picked = |target: TargetItem| {
-            let shows_backs = target.wants_backs || materials.get(target.material)?.base.cull_mode.is_none();
-            let mut shape = surfaces.get(target.entity).ok()?;
-            shape.parts.retain(|part| part.0 == target.entity);
+            let material = target.material.and_then(|material| materials.get(material));
+            let shows_backs = target.wants_backs
+                || target.drawn.deformation()?.needs.two_sided
+                || material.is_some_and(|material| material.cull_mode.is_none());
+            let shape = surfaces.of_meshes(&[target.entity]).ok()?;
             let hit = first_seen(&shape, ray, shows_backs)?;
             Some((
                 target.entity,

@@ -1,8 +1,10 @@
+//! An object as it is drawn, and the questions that it answers.
+
 use bevy::prelude::*;
 use undula::mesh::Ray;
 use undula::query::{Hit, Probe};
 
-use crate::Cause;
+use crate::problem::Cause;
 
 /// An object as it is drawn in one frame. All positions are in world space, and each hit comes with its mesh's entity.
 #[derive(Debug)]

@@ -126,6 +126,18 @@ impl Studio {
         picture
     }
 
+    /// What queries find at and below `entity`.
+    pub fn shape(&mut self, entity: Entity) -> bevy_undula::DrawnShape {
+        self.world_mut()
+            .run_system_cached_with(|In(entity), surfaces: bevy_undula::Surfaces| surfaces.get(entity), entity)
+            .unwrap()
+            .unwrap()
+    }
+
+    pub fn triangles(&mut self, entity: Entity) -> usize {
+        self.shape(entity).mesh().unwrap().indices().unwrap().len() / 3
+    }
+
     /// Where a world point falls in the picture, in pixels.
     pub fn project(&self, point: Vec3) -> Vec2 {
         let camera = self.world().entity(self.camera);
@@ -151,9 +163,12 @@ pub fn sun() -> impl Bundle {
     )
 }
 
-/// The stack, with its clock stopped at [`TIME`].
+/// The stack on the mesh as it is, with its clock stopped at [`TIME`].
 pub fn frozen(stack: &Stack) -> impl Bundle + use<> {
-    (bevy_undula::Effects::from(stack.clone()), bevy_undula::EffectClock::paused_at(TIME))
+    (
+        bevy_undula::Effects::from(stack.clone()).with_max_edge(undula::mesh::MaxEdge::Off),
+        bevy_undula::EffectClock::paused_at(TIME),
+    )
 }
 
 /// The CPU's copy of the shape at [`TIME`], in world space.
@@ -211,10 +226,16 @@ impl Picture {
     /// Fails, and saves both pictures, if more than a few pixels mismatch.
     #[track_caller]
     pub fn assert_like(&self, other: &Picture, what: impl std::fmt::Debug) {
-        let mismatches = self.mismatches(other, 4);
+        self.assert_within(other, 4, 6, what);
+    }
+
+    /// The same if more than `pixels` are off by more than `levels`.
+    #[track_caller]
+    pub fn assert_within(&self, other: &Picture, levels: u8, pixels: usize, what: impl std::fmt::Debug) {
+        let mismatches = self.mismatches(other, levels);
         assert!(self.covered() > 200, "an empty picture for {what:?}");
         assert!(
-            mismatches <= 6,
+            mismatches <= pixels,
             "{mismatches} pixels differ for {what:?}: see {} and {}",
             self.save("actual"),
             other.save("expected")

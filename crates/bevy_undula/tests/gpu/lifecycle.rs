@@ -154,15 +154,14 @@ fn thousands_of_objects_share_a_draw_and_respawning_leaks_nothing() {
     assert!(studio.picture().covered() > 1000);
     assert_eq!((draws, studio.opaque_draws()), (1, 1));
 
-    // The highest tag is the length of the buffer in use.
+    // The highest tag that is drawn with is the length of the buffer in use.
     let footprint = |studio: &mut Studio| {
-        let world = studio.world_mut();
-        (
-            world.query::<&MeshTag>().iter(world).map(|tag| tag.0).max(),
-            world.entities().count_spawned(),
-            studio.count::<Mesh>(),
-            studio.count::<Shader>(),
-        )
+        let entities: Vec<Entity> = studio.world_mut().query::<Entity>().iter(studio.app.world()).collect();
+        let instances = studio.sub_app(RenderApp).world().resource::<bevy::pbr::RenderMeshInstances>();
+        let tags = entities.iter().filter_map(|&entity| Some(instances.render_mesh_queue_data(entity.into())?.tag()));
+        // A slot is claimed before the one that it replaces is given back, so a page more may be in use.
+        let pages = tags.max().map(|tag| tag.div_ceil(2048));
+        (pages, entities.len(), studio.drawn_meshes(), studio.count::<Shader>())
     };
     let start = footprint(&mut studio);
     for frame in 0..10_000 {

@@ -3,6 +3,7 @@
 use bevy::core_pipeline::core_3d::{AlphaMask3d, Transparent3d};
 use bevy::core_pipeline::prepass::{DeferredPrepass, DepthPrepass, MotionVectorPrepass, NormalPrepass};
 use bevy::ecs::message::Messages;
+use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::render_phase::{ViewBinnedRenderPhases, ViewSortedRenderPhases};
@@ -17,12 +18,12 @@ fn turned(points: &[[f32; 2]]) -> Shape {
     Shape::turned(&points.iter().copied().map(Vec2::from).collect::<Vec<_>>(), 32)
 }
 
-fn flask() -> Shape {
+pub fn flask() -> Shape {
     turned(&[[0.0, 0.5], [0.1, 0.5], [0.1, 0.2], [0.4, -0.5], [0.0, -0.5]])
 }
 
 /// Plain red all over, when unlit.
-fn red(fill: f32) -> Liquid {
+pub fn red(fill: f32) -> Liquid {
     Liquid {
         fill,
         wall: Some(0.0),
@@ -35,7 +36,7 @@ fn red(fill: f32) -> Liquid {
     }
 }
 
-fn redness(picture: &Picture) -> usize {
+pub fn redness(picture: &Picture) -> usize {
     picture.count(|[r, g, b, _]| r.saturating_sub(g.max(b)) > 30)
 }
 
@@ -268,19 +269,22 @@ fn what_cannot_hold_liquid_gets_one_message() {
     studio.spawn((sheet, Name::new("Tray"), Liquid::default()));
     assert!(studio.draw(0.0).unwrap_err().to_string().starts_with("Tray: it can hold no liquid"));
     studio.problems();
-    studio.spawn((cube.clone(), Liquid { fill: f32::NAN, ..default() }));
-    studio.spawn((cube, Liquid::default(), Effects::new().with(Wave::default())));
+    studio.spawn((cube, Liquid { fill: f32::NAN, ..default() }));
     let problems = studio.problems();
-    assert!(
-        problems.len() == 2
-            && problems.concat().contains("`fill` must be")
-            && problems.concat().contains("both Effects and Liquid"),
-        "{problems:?}"
-    );
+    assert!(problems.len() == 1 && problems[0].contains("`fill` must be"), "{problems:?}");
+
+    let joints = vec![studio.spawn(Transform::IDENTITY); 2];
+    let skin =
+        SkinnedMesh { inverse_bindposes: studio.add::<SkinnedMeshInverseBindposes>(vec![Mat4::IDENTITY; 2]), joints };
+    let arm = studio.dressed(&Shape { morphs: Vec::new(), ..crate::shape::arm() }, Color::WHITE);
+    studio.spawn((arm, skin, Liquid::default(), Effects::new().with(Wave::default())));
+    let error =
+        (0..3).find_map(|_| studio.draw(0.0).err().filter(|error| error.to_string().contains("skinned vessel")));
+    assert!(error.is_some());
 }
 
 /// A beaker that pours into a basin, spawned in `world`.
-fn pour(world: &mut World) -> [Entity; 2] {
+pub fn pour(world: &mut World) -> [Entity; 2] {
     let [jug, basin] = [(0.1, 0.3), (0.6, 0.2)].map(|(radius, height)| {
         Mesh3d(world.add_asset(to_bevy(&turned(&[[radius, height], [radius, 0.0], [0.0, 0.0]]))))
     });

@@ -144,8 +144,11 @@ fn a_collider_covers_all_parts_and_follows_a_mover_in_the_frame_that_it_moves() 
     let (ball, half) = (studio.spawn(Transform::IDENTITY), studio.dressed(&Shape::plane(20), Color::WHITE));
     let rug = Rug { movers: vec![follow(ball)], height: Some(0.3), radius: Some(0.4), ..default() };
     let halves = [-0.5, 0.5].map(|x| (half.clone(), Transform::from_xyz(x, 0.0, 0.0)));
-    let rug =
-        studio.spawn((Effects::new().with(rug), Visibility::default(), Children::spawn(SpawnIter(halves.into_iter()))));
+    let rug = studio.spawn((
+        Effects::new().with(rug).with_max_edge(MaxEdge::Off),
+        Visibility::default(),
+        Children::spawn(SpawnIter(halves.into_iter())),
+    ));
     for x in [0.25, -0.5] {
         studio.edit(ball).insert(Transform::from_xyz(x, 0.0, 0.0));
         let mesh = studio

@@ -67,8 +67,15 @@ fn edits_in_steps_end_as_edits_at_once() {
         (
             "the body is despawned",
             &[filled, |root| {
-                let others = root.get::<Children>().unwrap()[2..].to_vec();
-                root.world_scope(|world| others.into_iter().for_each(|other| _ = world.despawn(other)));
+                root.world_scope(|world| {
+                    for helper in world
+                        .query_filtered::<Entity, With<bevy_undula::UndulaHelper>>()
+                        .iter(world)
+                        .collect::<Vec<_>>()
+                    {
+                        world.despawn(helper);
+                    }
+                });
             }],
         ),
     ];

@@ -18,6 +18,7 @@ impl FieldSource {
         let place = recording(|r| {
             r.fields.iter().position(|&known| known == self).unwrap_or_else(|| {
                 r.fields.push(self);
+                r.field_depths.push(r.depth);
                 r.fields.len() - 1
             })
         });

@@ -16,8 +16,8 @@ pub use spot::Spot;
 pub use vertex::Vertex;
 
 use crate::expr::Scalar;
-use crate::param::{Mover, ParamError, ParamInfo, Survey, Value};
-use crate::reflect::Reflected;
+use crate::param::{Mover, ParamError, ParamInfo, Rgba, Survey, Value};
+use crate::reflect::{Reflected, Registry};
 
 crate::choice! {
     /// The coordinates that an effect works in.
@@ -157,6 +157,24 @@ pub trait Fields: Any + Debug + Send + Sync {
         checked.map_err(|cause| crate::Error::Param { effect: self.info().name, cause })
     }
 
+    /// Whether [`validate`](Self::validate) would pass. It allocates nothing for numbers, vectors and colours.
+    fn is_valid(&self) -> bool;
+
+    /// Moves each finite number that is past a limit to that limit, and each negative colour component to 0.
+    fn clamp_to_limits(&mut self) {
+        for param in &self.info().params {
+            let clamped = match self.get(param.name) {
+                Some(Value::Number(number)) if number.is_finite() => {
+                    Value::Number(number.clamp(*param.range.start(), *param.range.end()))
+                }
+                Some(Value::Color(color)) => Value::Color(Rgba(color.0.map(|c| if c < 0.0 { 0.0 } else { c }))),
+                _ => continue,
+            };
+            // What no limit mends stays as it is, for `validate` to find.
+            let _ = self.assign(param.name, clamped);
+        }
+    }
+
     #[doc(hidden)]
     fn strength_and_space(&self) -> (f32, Space);
     #[doc(hidden)]
@@ -165,6 +183,8 @@ pub trait Fields: Any + Debug + Send + Sync {
     fn survey(&self, survey: &mut Survey);
     #[doc(hidden)]
     fn for_each_mover(&mut self, visit: &mut dyn FnMut(&mut Mover));
+    #[doc(hidden)]
+    fn register(&self, registry: &mut Registry);
     #[doc(hidden)]
     fn reflected(&self) -> &Reflected;
     #[doc(hidden)]

@@ -154,6 +154,17 @@ impl Spaces {
         Spaces { center, extent, world_from_object, object_from_mesh }
     }
 
+    /// Those of an object around this one. Claims the inputs of its placement, whose `object_from_mesh` says where
+    /// this object lies in it; that is returned too.
+    pub(crate) fn trace_enclosing(&self) -> (Self, Transform) {
+        let enclosing = Self::trace(Mount::Part);
+        let enclosing_from_object = enclosing.object_from_mesh;
+        (
+            Spaces { object_from_mesh: enclosing_from_object.after(self.object_from_mesh), ..enclosing },
+            enclosing_from_object,
+        )
+    }
+
     pub(crate) fn object_to(&self, space: Space) -> Transform {
         match space {
             Space::Object => Transform::IDENTITY,

@@ -91,6 +91,20 @@ impl Vertex {
         }
     }
 
+    /// The same vertex for the effects of an object around its own. Claims the inputs of that object's placement.
+    pub(crate) fn for_enclosing(&self) -> Self {
+        let (spaces, enclosing_from_object) = self.spaces.trace_enclosing();
+        // Bounds are worked out from the range of `self.rest`, so the new rest position must follow from that node.
+        let rest = enclosing_from_object.point(self.rest);
+        Vertex { rest, world_offset: self.offset_in(Space::World), ..Self::at_rest(spaces) }
+    }
+
+    /// Takes over the movement of a vertex that [`for_enclosing`](Self::for_enclosing) gave.
+    pub(crate) fn follow(&mut self, enclosing: &Vertex) {
+        self.object_offset = Vector::ZERO;
+        self.world_offset = enclosing.offset_in(Space::World);
+    }
+
     /// Runs one effect, and returns whether it moves anything.
     pub(crate) fn apply(
         &mut self,

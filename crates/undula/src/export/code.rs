@@ -64,7 +64,7 @@ impl Writer<'_> {
                     format!("The vertex colour's {}.", ["red", "green", "blue", "alpha"][*channel])
                 }
                 Field::Exposure(_) => "1 in the open, 0 under shelter.".to_owned(),
-                Field::Selection(_) | Field::Parts(_) => {
+                Field::Selection(_) | Field::Parts(_) | Field::Given(_) => {
                     "1 on the parts that the effect acts on, 0 on the rest, and 0.5 where they meet.".to_owned()
                 }
             };

@@ -11,6 +11,9 @@ mod scalar;
 mod vector;
 
 use std::cell::RefCell;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(crate) use matrix::{Matrix, Transform};
 pub use noise::{fractal_noise, noise};
@@ -18,7 +21,7 @@ pub use scalar::{Scalar, TINY};
 pub use vector::Vector;
 
 use crate::Selection;
-use crate::graph::{Graph, Id};
+use crate::graph::{Graph, Id, Op};
 use crate::param::TracedSampling;
 
 /// A [`Field`](crate::mesh::Field) before an instance gives it its numbers.
@@ -47,13 +50,19 @@ pub(crate) struct Recording {
     pub(crate) input_count: u32,
     /// For each map so far, how it is laid on the UVs, unless it lies on them as they are.
     pub(crate) samplings: Vec<Option<TracedSampling>>,
+    /// Whose stack is being traced: 0 is the object's own, 1 that of the object around it, and so on.
+    pub(crate) depth: usize,
     pub(crate) phases: Vec<Id>,
+    /// For each phase and lag, where its state is kept.
+    pub(crate) clock_keys: FxHashMap<Id, ClockKey>,
     /// Each lag, with its target, frequency, damping and limit.
     pub(crate) springs: Vec<(Id, [Id; 4])>,
     /// What the surface must carry.
     pub(crate) fields: Vec<FieldSource>,
-    /// The distinct selections of the stack's effects, but for that of all parts.
-    pub(crate) selections: Vec<Selection>,
+    /// For each of `fields`, the `depth` that first read it.
+    pub(crate) field_depths: Vec<usize>,
+    /// The distinct selections of the effects, but for that of all parts, each with its `depth`.
+    pub(crate) selections: Vec<(usize, Selection)>,
     /// The places in `selections` of those that limit the effect being traced.
     pub(crate) scope: Vec<usize>,
     /// What is read from meshes, each with the `scope` that it was read in.
@@ -66,6 +75,26 @@ pub(crate) struct Recording {
     pub(crate) defaults: Vec<(usize, Vec<Id>)>,
     /// Names the effect being traced, for the keys of its phases.
     pub(crate) effect_key: u64,
+}
+
+/// Names a phase or a spring in a [`Clock`](crate::Clock).
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct ClockKey {
+    /// Whose clock it is, as in [`Recording::depth`].
+    pub(crate) depth: usize,
+    pub(crate) key: u64,
+}
+
+impl Recording {
+    /// Adds a node whose value is kept in the clock of the stack that is being traced.
+    fn insert_clocked(&mut self, op: fn(u64) -> Op, operands: &[Id]) -> Id {
+        self.effect_key = self.effect_key.wrapping_add(1);
+        let key = ClockKey { depth: self.depth, key: self.effect_key };
+        // Equal effects on an object and on one around it have equal keys, but must not share a node.
+        let id = self.graph.insert(op(FxBuildHasher.hash_one(key)), operands);
+        self.clock_keys.insert(id, key);
+        id
+    }
 }
 
 /// A number, vector or colour among the object's inputs.

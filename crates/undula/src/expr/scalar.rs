@@ -139,10 +139,13 @@ impl Scalar {
     pub fn phase(self) -> Self {
         recording(|r| {
             assert!(r.graph.rate(self.0) <= Rate::Object, "a phase's speed must come from parameters alone");
-            let known = r.phases.iter().copied().find(|&id| r.graph.node(id).args[0] == self.0);
+            let known = r
+                .phases
+                .iter()
+                .copied()
+                .find(|id| r.graph.node(*id).args[0] == self.0 && r.clock_keys[id].depth == r.depth);
             Scalar(known.unwrap_or_else(|| {
-                r.effect_key = r.effect_key.wrapping_add(1);
-                let id = r.graph.insert(Op::Phase(r.effect_key), &[self.0]);
+                let id = r.insert_clocked(Op::Phase, &[self.0]);
                 r.phases.push(id);
                 id
             }))
@@ -159,8 +162,7 @@ impl Scalar {
         let inputs = [self, frequency, damping, limit].map(|input| input.0);
         let lag = recording(|r| {
             assert!(inputs.iter().all(|&id| r.graph.rate(id) <= Rate::Object), "a spring must hang from the object");
-            r.effect_key = r.effect_key.wrapping_add(1);
-            let id = r.graph.insert(Op::Lag(r.effect_key), &[]);
+            let id = r.insert_clocked(Op::Lag, &[]);
             r.springs.push((id, inputs));
             id
         });

@@ -6,6 +6,7 @@ use glam::{IVec3, Vec2, Vec3, Vec4};
 
 use super::surface::Whole;
 use super::{Part, seams, shelter};
+use crate::error::check_length;
 use crate::param::Map;
 use crate::{Error, Selection};
 
@@ -28,6 +29,8 @@ pub enum Field {
     /// For each part, whether it is taken. The value is 0 on a part that is not. On one that is, it rises from ½ at
     /// the seams with those to 1.
     Parts(Vec<bool>),
+    /// Values that have been worked out already: one for each vertex, part after part.
+    Given(Vec<f32>),
 }
 
 impl Eq for Field {}
@@ -40,6 +43,7 @@ impl Hash for Field {
             Field::Exposure(direction) => direction.hash(state),
             Field::Selection(selection) => selection.hash(state),
             Field::Parts(taken) => taken.hash(state),
+            Field::Given(values) => bytemuck::cast_slice::<f32, u32>(values).hash(state),
         }
     }
 }
@@ -72,6 +76,14 @@ impl Field {
                     .ok_or(Error::NoColors)
             }
             Field::Exposure(direction) => Ok(shelter::exposure(whole, direction.as_vec3().normalize_or(Vec3::Y))),
+            Field::Given(values) => {
+                check_length("values", values.len(), whole.weld.ids.len())?;
+                let mut at_points = vec![0.0; whole.weld.points.len()];
+                for (&point, &value) in whole.weld.ids.iter().zip(values) {
+                    at_points[point as usize] = value;
+                }
+                Ok(at_points)
+            }
             Field::Selection(selection) => {
                 Field::Parts(selection.resolve(&vec![Vec::new(); parts.len()])?).values(whole, parts)
             }

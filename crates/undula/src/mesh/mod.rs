@@ -13,6 +13,8 @@ mod shelter;
 mod skin;
 mod subdivide;
 pub(crate) mod surface;
+mod touching;
+mod transfer;
 mod tree;
 mod weld;
 
@@ -24,9 +26,11 @@ pub use pieces::Openness;
 pub use polygons::{ear_triangles, fan_triangles, strip_triangles, triangulate};
 pub use ray::Ray;
 pub use seams::has_seams;
+pub use shelter::exposure_of_parts;
 pub use skin::Influence;
-pub use subdivide::{MAX_TRIANGLES, Subdivision};
+pub use subdivide::{AUTO_TRIANGLES, MAX_TRIANGLES, MaxEdge, SEAM_EDGE, Subdivided, Subdivision};
 pub use surface::{Part, Surface};
+pub use touching::touching_parts;
 pub(crate) use tree::Tree;
 pub(crate) use weld::Weld;
 

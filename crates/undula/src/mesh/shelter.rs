@@ -6,6 +6,7 @@
 use glam::{Mat3, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
+use super::Part;
 use super::surface::Whole;
 use crate::Bounds;
 
@@ -18,6 +19,14 @@ const CLEARANCE: f32 = 2e-3;
 /// Triangles count as this much larger, as a share of their size, so that no ray slips between two.
 const OVERLAP: f32 = 1e-4;
 const LEAF_POINTS: usize = 8;
+
+/// For each vertex of each part, what [`Field::Exposure`](super::Field::Exposure) gives, for any direction.
+pub fn exposure_of_parts(parts: &[Part], direction: Vec3) -> Vec<Vec<f32>> {
+    let whole = Whole::new(parts);
+    let at_points = exposure(&whole, direction.normalize_or(Vec3::Y));
+    let mut at_vertices = whole.weld.ids.iter().map(|&point| at_points[point as usize]);
+    parts.iter().map(|part| at_vertices.by_ref().take(part.mesh.positions.len()).collect()).collect()
+}
 
 /// For each point, the share of a narrow cone of rays that leaves it freely.
 pub(super) fn exposure(whole: &Whole, direction: Vec3) -> Vec<f32> {

@@ -11,6 +11,48 @@ use crate::Error;
 
 /// The most triangles that subdivision may give an object.
 pub const MAX_TRIANGLES: usize = 20_000_000;
+/// The most triangles that automatic subdivision adds to an object.
+pub const AUTO_TRIANGLES: usize = 250_000;
+/// The longest edge that shows an effect fading out toward a seam, as a share of the object's size.
+pub const SEAM_EDGE: f32 = 1.0 / 32.0;
+
+/// How finely to subdivide an object.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
+pub enum MaxEdge {
+    /// Not at all.
+    Off,
+    /// As far as its effects need.
+    #[default]
+    Auto,
+    /// To edges of at most this length, in world units.
+    Length(f32),
+}
+
+impl std::str::FromStr for MaxEdge {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "off" => Ok(MaxEdge::Off),
+            "auto" => Ok(MaxEdge::Auto),
+            _ => text
+                .parse()
+                .ok()
+                .filter(|length: &f32| *length > 0.0 && length.is_finite())
+                .map(MaxEdge::Length)
+                .ok_or("\"auto\", \"off\" or a length above 0"),
+        }
+    }
+}
+
+/// A subdivided mesh. Its vertices keep their places, and new ones follow.
+pub struct Subdivided {
+    /// The result.
+    pub mesh: Mesh,
+    /// For each new vertex, the two earlier ones that it lies midway between.
+    pub parents: Vec<[u32; 2]>,
+}
 
 /// An object's parts, measured for subdividing. Lengths are taken after each part's transform.
 pub struct Subdivision<'a> {
@@ -59,6 +101,11 @@ impl<'a> Subdivision<'a> {
 
     /// The parts with no edge longer than `max_edge`. Their vertices keep their places, and new ones follow.
     pub fn apply(self, max_edge: f32) -> Result<Vec<Mesh>, Error> {
+        Ok(self.apply_with_parents(max_edge)?.into_iter().map(|fine| fine.mesh).collect())
+    }
+
+    /// The same, for a caller that has attributes of its own to blend.
+    pub fn apply_with_parents(self, max_edge: f32) -> Result<Vec<Subdivided>, Error> {
         let before: usize = self.parts.iter().map(|part| part.mesh.triangles.len()).sum();
         let limit = MAX_TRIANGLES.max(before);
         self.count(max_edge, limit).ok_or(Error::TooManyTriangles { max_edge, limit })?;
@@ -82,7 +129,7 @@ fn edge_to_split(corners: [Vec3; 3], max_edge: f32) -> Option<usize> {
     (length(longest) > max_edge.max(rounding).powi(2)).then_some(longest)
 }
 
-fn subdivide(mesh: &Mesh, mut points: Vec<Vec3>, max_edge: f32) -> Mesh {
+fn subdivide(mesh: &Mesh, mut points: Vec<Vec3>, max_edge: f32) -> Subdivided {
     let mut middles = FxHashMap::<[u32; 2], u32>::default();
     let (mut parents, mut triangles, mut pending) = (Vec::new(), Vec::new(), Vec::new());
     for &triangle in &mesh.triangles {
@@ -124,5 +171,5 @@ fn subdivide(mesh: &Mesh, mut points: Vec<Vec3>, max_edge: f32) -> Mesh {
     for tangent in fine.tangents.iter_mut().skip(first_new) {
         *tangent = tangent.truncate().normalize_or(Vec3::X).extend(tangent.w.signum());
     }
-    fine
+    Subdivided { mesh: fine, parents }
 }

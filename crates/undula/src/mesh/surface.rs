@@ -16,6 +16,8 @@ pub(crate) const SLOPE_CHANNELS: [[usize; 3]; 3] = [[12, 13, 14], [16, 17, 18], 
 const COS_SAME: f32 = 0.9998;
 /// Past this many sides at one point, further normals join the nearest.
 const MAX_SIDES: usize = 64;
+/// Surfaces that differ by less than this share look the same.
+const LIKENESS: f32 = 4e-3;
 
 /// One mesh of an object.
 #[derive(Clone, Copy, Debug)]
@@ -89,6 +91,15 @@ impl Surface {
         &self.morphs
     }
 
+    /// Whether it differs from `other` by no more than rounding explains, for a mesh whose size is `size`.
+    pub fn is_like(&self, other: &Surface, size: f32) -> bool {
+        // Most channels are slopes, which have the unit 1 / length.
+        let floor = Vec4::splat(size.recip().min(1.0));
+        let is_close = |(a, b): (&Vec4, &Vec4)| (a - b).abs().cmple((a.abs().max(floor)) * LIKENESS).all();
+        let is_plane_close = |(a, b): (&Vec<Vec4>, &Vec<Vec4>)| a.len() == b.len() && a.iter().zip(b).all(is_close);
+        self.planes.len() == other.planes.len() && self.planes.iter().zip(&other.planes).all(is_plane_close)
+    }
+
     /// The surface of the mesh once it is morphed by `weights`.
     pub fn morphed(mut self, weights: &[f32]) -> Self {
         for (offsets, &weight) in self.morphs.iter().zip(weights) {
@@ -131,7 +142,7 @@ pub(super) struct Whole {
 }
 
 impl Whole {
-    fn new(parts: &[Part]) -> Self {
+    pub(super) fn new(parts: &[Part]) -> Self {
         let (mut positions, mut normals, mut triangles) = (Vec::new(), Vec::new(), Vec::new());
         for &Part { mesh, object_from_mesh } in parts {
             let (transform, first) = (usable(object_from_mesh), positions.len() as u32);

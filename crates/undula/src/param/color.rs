@@ -1,6 +1,6 @@
 use glam::Vec4;
 
-use super::{Param, ParamKind, Survey, Value, converts_as};
+use super::{Param, ParamInfo, ParamKind, Survey, Value, converts_as};
 use crate::expr::{Scalar, Vector};
 
 /// A colour in linear RGB, with alpha.
@@ -82,6 +82,26 @@ impl Rgba {
     }
 }
 
+#[cfg(feature = "bevy")]
+macro_rules! converts_with_bevy {
+    ($($Color:ident),*) => {$(
+        impl From<bevy_color::$Color> for Rgba {
+            fn from(color: bevy_color::$Color) -> Self {
+                let bevy_color::LinearRgba { red, green, blue, alpha } = color.into();
+                Rgba([red, green, blue, alpha])
+            }
+        }
+
+        impl From<Rgba> for bevy_color::$Color {
+            fn from(Rgba([red, green, blue, alpha]): Rgba) -> Self {
+                bevy_color::LinearRgba { red, green, blue, alpha }.into()
+            }
+        }
+    )*};
+}
+#[cfg(feature = "bevy")]
+converts_with_bevy!(Color, LinearRgba, Srgba);
+
 /// Decodes one sRGB component of a picture.
 pub(super) fn traced_from_srgb(c: Scalar) -> Scalar {
     (c - SRGB_KNEE).if_positive(((c + 0.055) / 1.055).pow(2.4), c / 12.92)
@@ -114,6 +134,10 @@ impl Param for Option<Rgba> {
     }
     fn survey(&self, survey: &mut Survey) {
         survey.note(self.is_some());
+    }
+    #[inline]
+    fn is_valid(&self, info: &ParamInfo) -> bool {
+        self.is_none_or(|color| color.is_valid(info))
     }
     converts_as!(optional Color);
 }

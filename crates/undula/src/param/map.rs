@@ -3,6 +3,8 @@ use std::fmt;
 use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
+#[cfg(feature = "bevy")]
+use bevy_reflect::{ReflectDeserialize, ReflectSerialize};
 use glam::Vec2;
 use rustc_hash::FxBuildHasher;
 
@@ -68,23 +70,45 @@ impl Pixels {
 
 /// A picture used as a parameter. Cloning shares it.
 #[derive(Clone)]
-#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect), reflect(opaque, Clone))]
+#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect), reflect(opaque, Clone, Serialize, Deserialize))]
 pub struct Map(Arc<Contents>, Sampling);
 
 struct Contents {
     pixels: OnceLock<Pixels>,
-    source: Box<dyn Any + Send + Sync>,
+    source: OnceLock<Box<dyn Any + Send + Sync>>,
+    path: Option<String>,
 }
 
 impl Map {
     /// A map of these pixels.
     pub fn new(pixels: Pixels) -> Self {
-        Map(Arc::new(Contents { pixels: pixels.into(), source: Box::new(()) }), Sampling::default())
+        Map(Arc::new(Contents { pixels: pixels.into(), source: OnceLock::new(), path: None }), Sampling::default())
     }
 
     /// A map that an engine will [`fill`](Self::fill) once `source`, such as an asset handle, has loaded.
     pub fn pending(source: impl Any + Send + Sync) -> Self {
-        Map(Arc::new(Contents { pixels: OnceLock::new(), source: Box::new(source) }), Sampling::default())
+        let map = Self::pending_from(None);
+        map.set_source(source);
+        map
+    }
+
+    /// A pending map that an engine can load from `path`. Saving it saves the path, in place of the pixels.
+    pub fn at_path(path: String) -> Self {
+        Self::pending_from(Some(path))
+    }
+
+    fn pending_from(path: Option<String>) -> Self {
+        Map(Arc::new(Contents { pixels: OnceLock::new(), source: OnceLock::new(), path }), Sampling::default())
+    }
+
+    /// What was given to [`at_path`](Self::at_path).
+    pub fn path(&self) -> Option<&str> {
+        self.0.path.as_deref()
+    }
+
+    /// Gives it a [`source`](Self::source), unless it has one.
+    pub fn set_source(&self, source: impl Any + Send + Sync) {
+        self.0.source.get_or_init(|| Box::new(source));
     }
 
     /// The same picture, tiled or wrapped in another way. Ramps, liquid, glass and mirrors do not read this.
@@ -106,7 +130,7 @@ impl Map {
 
     /// What was given to [`pending`](Self::pending), if it is a `T`.
     pub fn source<T: Any>(&self) -> Option<&T> {
-        self.0.source.downcast_ref()
+        self.0.source.get()?.downcast_ref()
     }
 
     /// Gives a pending map its pixels. A map that has some keeps them.

@@ -67,6 +67,10 @@ pub trait Param: Sized {
     fn movers_mut(&mut self) -> &mut [Mover] {
         &mut []
     }
+    /// Whether [`ParamInfo::check`] passes it. Types that are edited in every frame answer more quickly.
+    fn is_valid(&self, info: &ParamInfo) -> bool {
+        info.check(&self.to_value()).is_ok()
+    }
     /// As a [`Value`].
     fn to_value(&self) -> Value;
     /// From a [`Value`] of the right kind.
@@ -122,6 +126,9 @@ macro_rules! choice {
             fn write(&self, _: &mut Vec<f32>) {}
             fn survey(&self, survey: &mut $crate::param::Survey) {
                 survey.note(self);
+            }
+            fn is_valid(&self, _: &$crate::param::ParamInfo) -> bool {
+                true
             }
             fn to_value(&self) -> $crate::param::Value {
                 $crate::param::Value::Choice(match self { $(Self::$Variant => $word),+ })

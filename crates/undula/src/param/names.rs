@@ -1,4 +1,4 @@
-use super::{Param, ParamKind, Survey, Value, converts_as};
+use super::{Param, ParamInfo, ParamKind, Survey, Value, converts_as};
 
 /// Each list compiles to its own code.
 impl Param for Vec<String> {
@@ -9,6 +9,9 @@ impl Param for Vec<String> {
     fn write(&self, _: &mut Vec<f32>) {}
     fn survey(&self, survey: &mut Survey) {
         survey.note(self);
+    }
+    fn is_valid(&self, _: &ParamInfo) -> bool {
+        true
     }
     converts_as!(Names);
 }

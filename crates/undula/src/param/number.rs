@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Param, ParamKind, Survey, Value, converts_as};
+use super::{Param, ParamInfo, ParamKind, Survey, Value, converts_as};
 use crate::expr::{IS_SET, Scalar, Vector, recording};
 
 /// A traced parameter that may be unset. Setting it compiles nothing.
@@ -45,6 +45,10 @@ impl Param for f32 {
     }
     fn write(&self, numbers: &mut Vec<f32>) {
         numbers.push(*self);
+    }
+    #[inline]
+    fn is_valid(&self, info: &ParamInfo) -> bool {
+        self.is_finite() && info.range.contains(self)
     }
     converts_as!(Number);
 }
@@ -145,6 +149,10 @@ impl Param for Vec3 {
     fn trace(&self) -> Vector {
         Vector::input("")
     }
+    #[inline]
+    fn is_valid(&self, info: &ParamInfo) -> bool {
+        self.is_finite() && (info.kind != ParamKind::Direction || *self != Vec3::ZERO)
+    }
     fn write(&self, numbers: &mut Vec<f32>) {
         numbers.extend(self.to_array());
     }
@@ -164,6 +172,10 @@ macro_rules! optional {
             fn write(&self, numbers: &mut Vec<f32>) {
                 numbers.push(f32::from(self.is_some()));
                 self.unwrap_or_default().write(numbers);
+            }
+            #[inline]
+            fn is_valid(&self, info: &ParamInfo) -> bool {
+                self.is_none_or(|value| value.is_valid(info))
             }
             converts_as!(optional $Variant);
         }

@@ -6,6 +6,7 @@ use crate::expr::Scalar;
 
 /// What lies beyond a picture's edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "bevy", derive(serde::Serialize, serde::Deserialize))]
 pub enum Wrap {
     /// The picture again.
     #[default]

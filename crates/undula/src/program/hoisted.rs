@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::expr::Recording;
+use crate::expr::{ClockKey, Recording};
 use crate::graph::{Id, Math, Op, Rate};
 
 #[derive(Debug)]
@@ -14,14 +14,14 @@ struct Step {
 
 #[derive(Debug)]
 pub(crate) struct PhaseSlots {
-    pub(crate) key: u64,
+    pub(crate) clock: ClockKey,
     pub(crate) slot: usize,
     pub(crate) speed: usize,
 }
 
 #[derive(Debug)]
 pub(crate) struct SpringSlots {
-    pub(crate) key: u64,
+    pub(crate) clock: ClockKey,
     pub(crate) slot: usize,
     pub(crate) inputs: [usize; 4],
 }
@@ -40,7 +40,7 @@ pub(crate) struct Hoisted {
 }
 
 impl Hoisted {
-    pub(super) fn new(Recording { graph, input_count, springs, .. }: &Recording, live: &[Id]) -> Self {
+    pub(super) fn new(Recording { graph, input_count, springs, clock_keys, .. }: &Recording, live: &[Id]) -> Self {
         let mut ids: Vec<Id> = live.iter().copied().filter(|&id| !graph.is_varying(id)).collect();
         ids.sort_by_key(|&id| graph.rate(id));
         let (inputs, computed): (Vec<Id>, Vec<Id>) =
@@ -58,7 +58,9 @@ impl Hoisted {
             let operands = node.args.map(|operand| slots.get(&operand).map_or(0, |&slot| slot as u32));
             match node.op {
                 Op::Math(math) => steps.push(Step { math, result: slots[&id] as u32, operands }),
-                Op::Phase(key) => phases.push(PhaseSlots { key, slot: slots[&id], speed: operands[0] as usize }),
+                Op::Phase(_) => {
+                    phases.push(PhaseSlots { clock: clock_keys[&id], slot: slots[&id], speed: operands[0] as usize })
+                }
                 _ => {}
             }
             if graph.rate(id) < Rate::Frame {
@@ -66,9 +68,12 @@ impl Hoisted {
             }
         }
         let computed = computed.iter().map(|&id| graph.as_constant(id).unwrap_or(0.0)).collect();
-        let spring = |(id, inputs): &(Id, [Id; 4])| match graph.node(*id).op {
-            Op::Lag(key) => Some(SpringSlots { key, slot: *slots.get(id)?, inputs: inputs.map(|input| slots[&input]) }),
-            _ => None,
+        let spring = |(id, inputs): &(Id, [Id; 4])| {
+            Some(SpringSlots {
+                clock: clock_keys[id],
+                slot: *slots.get(id)?,
+                inputs: inputs.map(|input| slots[&input]),
+            })
         };
         let springs = springs.iter().filter_map(spring).collect();
         Hoisted { slots, computed, input_count: *input_count as usize, steps, first_clocked, phases, springs }

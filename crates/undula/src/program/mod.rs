@@ -18,15 +18,38 @@ pub use wgsl::Wgsl;
 use crate::cpu::{Known, Tape, Wanted};
 use crate::effect::TRANSFORM_INPUTS;
 use crate::expr::{FieldSource, MeshData, Recording, record};
-use crate::graph::{Attribute, Graph, Mark, Op, Rate};
+use crate::graph::{Attribute, Graph, Id, Mark, Op, Rate};
 use crate::{Error, Mount, Stack};
 
 const MOST_SPECIAL_TAPES: usize = 64;
 
+/// What a program reads from one part's mesh, besides its positions and normals.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MeshReads {
+    /// The first UVs, for a map.
+    pub uvs: bool,
+    /// The vertex colours, as a mask. They then do not tint.
+    pub colors: bool,
+}
+
+impl MeshReads {
+    /// Checks that a mesh has them.
+    pub fn check(self, has_uvs: bool, has_colors: bool) -> Result<(), Error> {
+        if self.uvs && !has_uvs {
+            return Err(Error::NoUvs);
+        }
+        if self.colors && !has_colors {
+            return Err(Error::NoColors);
+        }
+        Ok(())
+    }
+}
+
 /// The code for every stack of one shape. Parameters are data, so editing one compiles nothing.
 #[derive(Debug)]
 pub struct Program {
-    shape: u64,
+    /// That of its own stack, then those of the enclosing ones.
+    pub(crate) shapes: Vec<u64>,
     pub(crate) graph: Graph,
     pub(crate) outputs: Outputs,
     pub(crate) hoisted: Hoisted,
@@ -34,7 +57,8 @@ pub struct Program {
     stretch: OnceLock<ReachTape<9>>,
     /// The slots that a GPU reads, in row order.
     pub(crate) uploaded: Vec<usize>,
-    pub(crate) max_edge: Option<usize>,
+    /// For each stack, the slot of the longest edge that shows it well.
+    pub(crate) max_edges: Vec<Option<usize>>,
     reads_transforms: bool,
     reads_surface: bool,
     reads_shared_normals: bool,
@@ -45,12 +69,22 @@ pub struct Program {
 impl Program {
     /// Compiles the shape of `stack`. Its numbers play no part.
     pub fn compile(stack: &Stack, mount: Mount) -> Self {
-        Self::compile_with(stack, mount, false).0
+        Self::compile_nested(stack, &[], mount)
+    }
+
+    /// The same for an object inside others. Their stacks, nearest first, act after its own.
+    pub fn compile_nested(stack: &Stack, enclosing: &[&Stack], mount: Mount) -> Self {
+        Self::compile_with(stack, enclosing, mount, false).0
     }
 
     /// Also returns what was noted on the way, less the graph. Unless `for_tools`, only what the results need is computed.
-    pub(crate) fn compile_with(stack: &Stack, mount: Mount, for_tools: bool) -> (Self, Recording) {
-        let (outputs, mut recording) = record(|| trace::trace(stack, mount, for_tools));
+    pub(crate) fn compile_with(
+        stack: &Stack,
+        enclosing: &[&Stack],
+        mount: Mount,
+        for_tools: bool,
+    ) -> (Self, Recording) {
+        let (outputs, mut recording) = record(|| trace::trace(stack, enclosing, mount, for_tools));
         let defaults = recording.defaults.iter().filter(|_| for_tools).flat_map(|default| default.1.iter().copied());
         let hung = recording.springs.iter().flat_map(|spring| spring.1);
         let live = recording.graph.schedule(outputs.all().chain(hung).chain(defaults), |_, node| match node.op {
@@ -61,13 +95,16 @@ impl Program {
         let graph = std::mem::take(&mut recording.graph);
         let uploaded = wgsl::Stages::new(&graph, &outputs).uploaded;
         let reads = |test: &dyn Fn(Op) -> bool| live.iter().any(|&id| test(graph.node(id).op));
+        let edge_slot =
+            |edge: &Option<Id>| edge.filter(|&id| graph.rate(id) <= Rate::Object).map(|id| hoisted.slot(id));
         let program = Program {
-            shape: stack.survey().shape(),
+            shapes: [stack].iter().chain(enclosing).map(|stack| stack.survey().shape()).collect(),
             reach: Default::default(),
             stretch: OnceLock::new(),
             uploaded: uploaded.iter().map(|&id| hoisted.slot(id)).collect(),
-            max_edge: outputs.max_edge.filter(|&id| graph.rate(id) <= Rate::Object).map(|id| hoisted.slot(id)),
-            reads_transforms: reads(&|op| matches!(op, Op::Input(input) if TRANSFORM_INPUTS.contains(&input))),
+            max_edges: outputs.max_edges.iter().map(edge_slot).collect(),
+            reads_transforms: !enclosing.is_empty()
+                || reads(&|op| matches!(op, Op::Input(input) if TRANSFORM_INPUTS.contains(&input))),
             reads_surface: reads(&|op| matches!(op, Op::Attribute(Attribute::Surface, _))),
             reads_shared_normals: reads(
                 &|op| matches!(op, Op::Attribute(Attribute::Surface, channel) if usize::from(channel) < 4 * crate::mesh::surface::MAP_PLANES_START),
@@ -83,7 +120,7 @@ impl Program {
 
     /// The [`Survey::shape`](crate::param::Survey::shape) of the stacks that it runs.
     pub fn shape(&self) -> u64 {
-        self.shape
+        self.shapes[0]
     }
 
     /// Whether results are in world space, rather than the mesh's.
@@ -153,28 +190,33 @@ impl Program {
 
     /// Whether it reads a map on the part of these names.
     pub fn reads_uvs(&self, names: &[String]) -> bool {
-        self.reads(MeshData::Uvs, names)
+        self.mesh_reads(&[names]).uvs
     }
 
     /// Whether it reads vertex colours as a mask on the part of these names, where they then do not tint.
     pub fn masks_by_colors(&self, names: &[String]) -> bool {
-        self.reads(MeshData::Colors, names)
+        self.mesh_reads(&[names]).colors
     }
 
     /// Checks that the part of these names has what the effects on it read.
     pub fn check_part(&self, names: &[String], has_uvs: bool, has_colors: bool) -> Result<(), Error> {
-        if !has_uvs && self.reads_uvs(names) {
-            return Err(Error::NoUvs);
-        }
-        if !has_colors && self.masks_by_colors(names) {
-            return Err(Error::NoColors);
-        }
-        Ok(())
+        self.mesh_reads(&[names]).check(has_uvs, has_colors)
     }
 
-    fn reads(&self, wanted: MeshData, names: &[String]) -> bool {
-        let Outputs { selections, mesh_reads, .. } = &self.outputs;
-        mesh_reads.iter().any(|(data, scope)| *data == wanted && scope.iter().all(|&i| selections[i].takes(names)))
+    /// What it reads from a part, given the part's names in its own object and in each enclosing one.
+    pub fn mesh_reads(&self, names: &[impl AsRef<[String]>]) -> MeshReads {
+        let is_taken = |&index: &usize| {
+            let (depth, selection) = &self.outputs.selections[index];
+            selection.takes(names.get(*depth).map_or(&[], AsRef::as_ref))
+        };
+        let mut reads = MeshReads::default();
+        for (data, scope) in &self.outputs.mesh_reads {
+            if scope.iter().all(is_taken) {
+                reads.uvs |= *data == MeshData::Uvs;
+                reads.colors |= *data == MeshData::Colors;
+            }
+        }
+        reads
     }
 
     /// The stack as shader code.

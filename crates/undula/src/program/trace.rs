@@ -27,16 +27,18 @@ pub(crate) struct Outputs {
     pub(super) rest: [Id; 3],
     /// The displacement in object space, and the rest of it in world space.
     pub(super) offsets: [[Id; 3]; 2],
-    pub(super) max_edge: Option<Id>,
+    /// For each stack, the longest edge that shows it well.
+    pub(super) max_edges: Vec<Option<Id>>,
     /// How the position changes along each of the mesh's axes.
     pub(super) stretch: [Id; 9],
     pub(crate) fields: Vec<FieldSource>,
+    pub(crate) field_depths: Vec<usize>,
     pub(super) in_world: bool,
     pub(super) deforms: bool,
     pub(super) shades: bool,
     pub(super) glows: bool,
     pub(super) changes_finish: bool,
-    pub(crate) selections: Vec<Selection>,
+    pub(crate) selections: Vec<(usize, Selection)>,
     /// What is read from meshes, each with the selections that must all take a part for it to be read there.
     pub(super) mesh_reads: Vec<(MeshData, Vec<usize>)>,
 }
@@ -61,7 +63,7 @@ impl Outputs {
             .chain([self.transmission])
             .chain(vectors)
             .chain(self.stretch)
-            .chain(self.max_edge)
+            .chain(self.max_edges.iter().flatten().copied())
     }
 }
 
@@ -132,6 +134,7 @@ fn record_selection(selection: Selection) -> Option<usize> {
         return None;
     }
     recording(|r| {
+        let selection = (r.depth, selection);
         if !r.selections.contains(&selection) {
             r.selections.push(selection.clone());
         }
@@ -139,23 +142,31 @@ fn record_selection(selection: Selection) -> Option<usize> {
     })
 }
 
-/// With `stays_local`, a whole object's results are in its own space even if effects work in the world's.
-pub(super) fn trace(stack: &Stack, mount: Mount, stays_local: bool) -> Outputs {
-    let spaces = Spaces::trace(mount);
-    let mut vertex = Vertex::at_rest(spaces);
+/// A stack whose vertex stage has been traced.
+struct Deformed {
+    spaces: Spaces,
+    layers: Vec<Layer>,
+    /// For each effect, the position that it starts from in each space.
+    starts: Vec<[Vector; 2]>,
+}
+
+/// Each effect, followed by its masks.
+fn with_masks(layers: &[Layer]) -> impl Iterator<Item = (&Layer, &[Layer])> {
+    layers.chunk_by(|_, next| next.is_mask).map(|group| (&group[0], &group[1..]))
+}
+
+fn deform(stack: &Stack, vertex: &mut Vertex) -> Deformed {
+    let spaces = vertex.spaces;
     let layers: Vec<Layer> = (0..stack.effects.len()).map(|index| Layer::new(stack, index)).collect();
-    let spot =
-        |mask: &Layer, position, read| Spot { position, object: spaces.object(mask.space), read, wavelength: None };
-    // Each effect with its masks, and the position that it starts from in each space.
-    let mut groups = Vec::new();
-    for group in layers.chunk_by(|_, next| next.is_mask) {
-        let layer = &group[0];
-        let masks = &group[1..];
+    let mut all_starts = Vec::new();
+    for (layer, masks) in with_masks(&layers) {
         let starts = [Space::Object, Space::World].map(|space| vertex.position_in(space));
         let mut weight = layer.selected(Stage::Vertex);
         let mut spots = Vec::new();
         for mask in masks {
-            let mut spot = spot(mask, starts[mask.space as usize], FieldSource::at_vertex);
+            let position = starts[mask.space as usize];
+            let object = spaces.object(mask.space);
+            let mut spot = Spot { position, object, read: FieldSource::at_vertex, wavelength: None };
             weight *= mask.weight(layer, Stage::Vertex, &mut spot);
             spots.push(spot);
         }
@@ -167,7 +178,40 @@ pub(super) fn trace(stack: &Stack, mount: Mount, stays_local: bool) -> Outputs {
                 }
             }
         }
-        groups.push((layer, masks, starts));
+        all_starts.push(starts);
+    }
+    Deformed { spaces, layers, starts: all_starts }
+}
+
+fn shade(Deformed { spaces, layers, starts }: &Deformed, pixel: &mut Pixel) {
+    for ((layer, masks), starts) in with_masks(layers).zip(starts) {
+        let mut weight = layer.selected(Stage::Pixel);
+        for mask in masks {
+            let position = starts[mask.space as usize].map(|component| component.marked(Mark::Interpolated));
+            let object = spaces.object(mask.space);
+            let mut spot = Spot { position, object, read: FieldSource::at_pixel, wavelength: None };
+            weight *= mask.weight(layer, Stage::Pixel, &mut spot);
+        }
+        layer.enter("shade", layer);
+        let shade = |pixel: &mut Pixel| layer.traced.shade(pixel);
+        pixel.apply(spaces, layer.space, layer.strength, weight, starts[layer.space as usize], shade);
+    }
+}
+
+/// `enclosing` holds the stacks of the objects around this one, nearest first.
+///
+/// With `stays_local`, a whole object's results are in its own space even if effects work in the world's.
+pub(super) fn trace(stack: &Stack, enclosing: &[&Stack], mount: Mount, stays_local: bool) -> Outputs {
+    let spaces = Spaces::trace(mount);
+    let mut vertex = Vertex::at_rest(spaces);
+    let mut stacks = vec![deform(stack, &mut vertex)];
+    let mut max_edges = vec![vertex.max_edge.map(|edge| edge.0)];
+    for stack in enclosing {
+        recording(|r| r.depth += 1);
+        let mut outer = vertex.for_enclosing();
+        stacks.push(deform(stack, &mut outer));
+        max_edges.push(outer.max_edge.map(|edge| edge.0));
+        vertex.follow(&outer);
     }
 
     let in_world = mount != Mount::Whole || !(stays_local || vertex.world_offset.is_zero());
@@ -175,15 +219,9 @@ pub(super) fn trace(stack: &Stack, mount: Mount, stays_local: bool) -> Outputs {
     let (world_position, world_normal, _) = finish(&vertex, Space::World);
     let unshaded = Pixel::unshaded(&spaces, world_position, world_normal);
     let mut pixel = unshaded;
-    for (layer, masks, starts) in groups {
-        let mut weight = layer.selected(Stage::Pixel);
-        for mask in masks {
-            let position = starts[mask.space as usize].map(|component| component.marked(Mark::Interpolated));
-            weight *= mask.weight(layer, Stage::Pixel, &mut spot(mask, position, FieldSource::at_pixel));
-        }
-        layer.enter("shade", layer);
-        let shade = |pixel: &mut Pixel| layer.traced.shade(pixel);
-        pixel.apply(&spaces, layer.space, layer.strength, weight, starts[layer.space as usize], shade);
+    for (depth, stack) in stacks.iter().enumerate() {
+        recording(|r| r.depth = depth);
+        shade(stack, &mut pixel);
     }
 
     let look = pixel.look().map(|value| value.0);
@@ -197,7 +235,7 @@ pub(super) fn trace(stack: &Stack, mount: Mount, stays_local: bool) -> Outputs {
         cut: pixel.cut.map(|cut| cut.0),
         rest: vertex.rest.ids(),
         offsets: [vertex.object_offset.ids(), vertex.world_offset.ids()],
-        max_edge: vertex.max_edge.map(|edge| edge.0),
+        max_edges,
         in_world,
         deforms: !(vertex.object_offset.is_zero() && vertex.world_offset.is_zero()),
         shades: covers || look != unshaded.look().map(|value| value.0),
@@ -207,6 +245,7 @@ pub(super) fn trace(stack: &Stack, mount: Mount, stays_local: bool) -> Outputs {
         selections: recording(|r| r.selections.clone()),
         mesh_reads: recording(|r| r.mesh_reads.clone()),
         fields: recording(|r| r.fields.clone()),
+        field_depths: recording(|r| r.field_depths.clone()),
     }
 }
 

@@ -17,6 +17,11 @@ pub struct Body {
 }
 
 impl Body {
+    /// From a valid mesh with normals, and the surface that its effects read, if any.
+    pub fn new(mesh: Arc<Mesh>, surface: Option<Surface>) -> Self {
+        Body { mesh, surface, ..Body::default() }
+    }
+
     /// The bodies of an object's parts, each with its [names](crate::Selection), for the effects of `instance`.
     pub fn of_parts(parts: &[Part], names: &[Vec<String>], instance: &Instance) -> Result<Vec<Body>, Error> {
         let own = |part: &Part| {
@@ -47,7 +52,7 @@ impl Body {
             if program.masks_by_colors(names) {
                 Field::untint(&fields, &mut Arc::make_mut(&mut mesh).colors);
             }
-            bodies.push(Body { mesh, surface: surfaces.next(), ..Body::default() });
+            bodies.push(Body::new(mesh, surfaces.next()));
         }
         Ok(bodies)
     }

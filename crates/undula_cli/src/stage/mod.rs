@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
 use bevy::winit::WinitPlugin;
-use bevy_undula::files::Cast;
+use bevy_undula::files::SceneInstance;
 use bevy_undula::headless::Headless;
 use undula_io::Scene;
 use undula_io::scene::View;
@@ -47,7 +47,7 @@ struct OnStage;
 /// A scene's objects, camera, sun and ground, in any app that has [`plugin`].
 pub struct Set {
     pub framing: Framing,
-    pub cast: Cast,
+    pub objects: SceneInstance,
     pub camera: Entity,
     sun: Entity,
     ground: Option<Entity>,
@@ -57,10 +57,10 @@ impl Set {
     pub fn spawn(world: &mut World, scene: &Scene, target: Handle<Image>, aspect: f32) -> Result<Self> {
         let framing = Framing::new(scene, aspect)?;
         let parent = world.spawn((OnStage, Transform::default(), Visibility::default())).id();
-        let cast = Cast::spawn(world, scene, parent);
+        let objects = SceneInstance::spawn(world, scene, parent);
         let camera = camera::spawn(world, &scene.view, target, world.resource::<Surroundings>().0.clone());
         let (sun, ground) = (world.spawn(OnStage).id(), ground::spawn(world, &scene.view, &framing));
-        Ok(Set { framing, cast, camera, sun, ground })
+        Ok(Set { framing, objects, camera, sun, ground })
     }
 
     /// Fits the ground and the shadows to a scene whose numbers have changed.
@@ -111,7 +111,7 @@ impl<'a> Stage<'a> {
 
     pub fn draw(&mut self, time: f64) -> Result<()> {
         let (world, view) = (self.app.world_mut(), &self.scene.view);
-        self.set.cast.show(world, self.scene, time)?;
+        self.set.objects.show(world, self.scene, time)?;
         self.set.view_from(world, view, self.set.framing.eye(view, time), time);
         self.app.draw(0.0).with_context(|| self.scene.inputs[0].display().to_string())
     }

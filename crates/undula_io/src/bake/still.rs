@@ -1,7 +1,8 @@
 //! One object at one time.
 
 use undula::Fields;
-use undula::liquid::{Contents, Vessel};
+use undula::liquid::Contents;
+use undula::mesh::Mesh;
 
 use super::colors::Painter;
 use super::nodes::NodeLayout;
@@ -33,7 +34,12 @@ pub(super) fn object(
     if let Some(vessel) = &object.vessel
         && object.liquid(time).is_some()
     {
-        for part in liquid_parts(&object.name, vessel, contents) {
+        let mut body = contents.body(vessel);
+        let copied = body.compute_normals().into();
+        let body = prober.bend_liquid(time, body).map_err(|cause| prober.error(cause))?;
+        let mut parts = liquid_parts(&object.name, body, contents);
+        parts[0].copied = copied;
+        for part in parts.into_iter().filter(|part| !part.mesh.triangles.is_empty()) {
             bake.nodes.push(Node { name: Some(part.name.as_str().into()), parent: layout.own, ..Node::default() });
             bake.parts.push(BakedPart { node: bake.nodes.len() - 1, ..part });
         }
@@ -73,14 +79,12 @@ pub(super) fn object(
     Ok(bake)
 }
 
-/// The liquid in a vessel and in the air, as far as there is any. Each is a closed mesh.
-fn liquid_parts(name: &str, vessel: &Vessel, contents: &Contents) -> impl Iterator<Item = BakedPart> {
-    let mut body = contents.body(vessel);
-    let copied = body.compute_normals().into();
+/// The liquid in a vessel and in the air. Each is a closed mesh, or empty.
+fn liquid_parts(name: &str, mut body: Mesh, contents: &Contents) -> [BakedPart; 2] {
     // In the vertices, where every format that has colours can carry it.
     body.colors = vec![contents.color().0.into(); body.positions.len()];
     let wet = Material { roughness: LIQUID_ROUGHNESS, ..Material::default() };
-    let body = BakedPart { copied, ..BakedPart::plain(&format!("{name} liquid"), body, wet.clone()) };
+    let body = BakedPart::plain(&format!("{name} liquid"), body, wet.clone());
     let stream = BakedPart::plain(&format!("{name} stream"), contents.stream.mesh(), wet);
-    [body, stream].into_iter().filter(|part| !part.mesh.triangles.is_empty())
+    [body, stream]
 }

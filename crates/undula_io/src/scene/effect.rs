@@ -148,16 +148,8 @@ fn effect_among(name: &str, own: &[&'static EffectInfo]) -> Result<&'static Effe
 
 /// Refuses what cannot follow `earlier`.
 pub(super) fn check_place(info: &'static EffectInfo, earlier: &[KeyedEffect]) -> Result<(), String> {
-    let names = earlier.iter().map(|effect| effect.info().name);
-    let is_repeated = info.kind == undula::Kind::Material && names.clone().any(|name| name == info.name);
-    let is_vessel = |name| ["liquid", "glass"].contains(&name);
-    if names.clone().any(|name| is_vessel(name) != is_vessel(info.name)) && info.kind != undula::Kind::Mask
-        || (is_repeated && is_vessel(info.name))
-    {
-        return Err(
-            "a vessel takes one `liquid`, one `glass` and no other effect; put the others on another object".into()
-        );
-    }
+    let is_repeated =
+        info.kind == undula::Kind::Material && earlier.iter().any(|effect| effect.info().name == info.name);
     match earlier.last() {
         _ if is_repeated => Err(format!("an object takes one `{}`", info.name)),
         _ if info.kind != undula::Kind::Mask => Ok(()),

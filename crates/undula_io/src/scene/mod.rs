@@ -33,7 +33,7 @@ pub use effect::{KeyedEffect, catalogue, effect_named};
 pub use library::Library;
 pub(crate) use motion::Motion;
 pub use object::Object;
-pub use options::{MaxEdge, Options, Up};
+pub use options::{Options, Up};
 pub(crate) use pictures::WRAPS;
 pub use probe::Prober;
 pub use schema::{default_json, json_schema, number_json};
@@ -41,6 +41,7 @@ pub use simulation::Simulation;
 pub(crate) use simulation::{LEAST_STEP, RATE};
 pub use stack_file::StackFile;
 pub use track::{Blend, Track};
+pub use undula::mesh::MaxEdge;
 pub use view::View;
 
 use crate::Error;

@@ -1,6 +1,7 @@
 //! What a caller chooses about loading.
 
 use undula::EffectInfo;
+use undula::mesh::MaxEdge;
 
 use super::Library;
 
@@ -21,34 +22,6 @@ pub struct Options {
     pub own_effects: Vec<&'static EffectInfo>,
     /// Files that need not be read again.
     pub library: Library,
-}
-
-/// How finely to subdivide an object.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MaxEdge {
-    /// Not at all.
-    Off,
-    /// As far as its effects need.
-    Auto,
-    /// To edges of at most this length, in world units.
-    Length(f32),
-}
-
-impl std::str::FromStr for MaxEdge {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "off" => Ok(MaxEdge::Off),
-            "auto" => Ok(MaxEdge::Auto),
-            _ => text
-                .parse()
-                .ok()
-                .filter(|length: &f32| *length > 0.0 && length.is_finite())
-                .map(MaxEdge::Length)
-                .ok_or("\"auto\", \"off\" or a length above 0"),
-        }
-    }
 }
 
 /// The axis that points up in a model's file.

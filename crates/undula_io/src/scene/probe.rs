@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use glam::Affine3A;
 use rayon::prelude::*;
-use undula::mesh::Field;
+use undula::mesh::{Field, Mesh, Surface};
 use undula::query::{Body, Probe};
-use undula::{Instance, Mount, Placement};
+use undula::{Fields, Instance, Mount, Placement};
 
 use super::Scene;
 use crate::Error;
@@ -74,6 +74,41 @@ impl<'a> Prober<'a> {
             Ok(Probe::new(instance(part)?, body.clone()).posed(&pose.nodes[part.node].weights, &joints))
         };
         object.model.parts.par_iter().zip(bodies).with_min_len(PARTS_PER_TASK).map(probe).collect()
+    }
+
+    /// The body of the object's liquid, given in world space, as the effects of `time` bend it with its vessel.
+    pub(crate) fn bend_liquid(&self, time: f64, mut body: Mesh) -> Result<Mesh, undula::Error> {
+        let object = &self.scene.objects[self.object];
+        let stack = self.scene.stack(self.object, time);
+        let placement = object.placement(time);
+        let mut instance = Instance::new(self.scene.program(&stack, placement.rigid_mount()));
+        let object_from_world = placement.world_from_object.inverse();
+        let Some(liquid) = object.liquid(time) else { return Ok(body) };
+        if !instance.program().deforms() || !object_from_world.is_finite() || body.triangles.is_empty() {
+            return Ok(body);
+        }
+        instance.update(&stack, &placement)?;
+        instance.tick(&mut self.scene.clock(self.object, time), 0.0);
+        body.transform(object_from_world);
+
+        // As in the plugin, it goes by the names of its largest wall, and has the UVs and colours of the nearest one.
+        let parts = object.model.parts_at_rest();
+        let is_wall = object.taken_by(&liquid.selection());
+        let size = |index: &usize| parts[*index].mesh.bounds().size();
+        let largest = (0..parts.len()).filter(|&index| is_wall[index]).max_by(|a, b| size(a).total_cmp(&size(b)));
+        let names = largest.map(|index| object.model.names_of(&object.model.parts[index])).unwrap_or_default();
+        let mut fields = instance.fields();
+        for field in &mut fields {
+            if let Field::Selection(selection) = field {
+                *field = Field::Parts(vec![selection.takes(&names)]);
+            }
+        }
+        let mut lining = body.clone();
+        lining.copy_nearest_attributes(Affine3A::IDENTITY, &parts);
+        let surface = instance.program().reads_surface().then(|| Surface::of(&lining, &fields)).transpose()?;
+        let bent = Probe::new(instance, Arc::new(Body::new(Arc::new(lining), surface))).mesh()?;
+        // Its colours and what effects hide are those of the liquid, not the vessel.
+        Ok(Mesh { positions: bent.positions, normals: bent.normals, triangles: bent.triangles, ..body })
     }
 
     /// Parts are joined where they touch at rest. Skinned ones lie in their bind pose, unless it matters which way is up.

@@ -1,15 +1,10 @@
 //! How finely each object of a scene is subdivided.
 
 use glam::Vec3;
-use undula::mesh::{MAX_TRIANGLES, Subdivision, has_seams};
+use undula::mesh::{AUTO_TRIANGLES, MAX_TRIANGLES, SEAM_EDGE, Subdivision, has_seams};
 
 use super::{MaxEdge, Scene};
 use crate::Error;
-
-/// The most triangles that automatic subdivision adds to an object.
-const AUTO_TRIANGLES: usize = 250_000;
-/// The longest edge that shows an effect fading out toward a seam, as a share of the object's size.
-const SEAM_EDGE: f32 = 1.0 / 32.0;
 
 struct Plan {
     object: usize,

@@ -81,7 +81,7 @@ fn what_a_vessel_cannot_be_is_an_error() {
         (SHAKEN.replace("cube", "plane"), "it can hold no liquid"),
         (SHAKEN.replace("wall = 0", "wall = 3"), "leaves no room"),
         (SHAKEN.replace("wall = 0", "wall = { keys = [[0, 0], [1, 0.1]] }"), "`wall` cannot be keyed"),
-        (format!("{SHAKEN}[[object.effect]]\ntype = 'wave'"), "no other effect"),
+        (format!("{SHAKEN}[[object.effect]]\ntype = 'liquid'"), "takes one `liquid`"),
         (format!("{SHAKEN}sealed = 'no'"), "true or false"),
     ] {
         assert!(Scene::parse(&text, Path::new("a.toml")).unwrap_err().cause.contains(cause), "{cause}");

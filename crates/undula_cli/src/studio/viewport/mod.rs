@@ -146,7 +146,7 @@ impl Viewport {
         }
         let (Some(eye), Some(staged)) = (self.eye(session), &mut self.staged) else { return Ok(()) };
         if std::mem::replace(&mut staged.revision, revision) != revision {
-            staged.set.cast.rewind();
+            staged.set.objects.rewind();
             if !session.document.is_dragging() {
                 staged.set.refit(world, scene, aspect)?;
             }
@@ -156,12 +156,12 @@ impl Viewport {
         world.resource_mut::<Time<Virtual>>().set_relative_speed_f64(session.speed);
         world.insert_resource(bevy_undula::LiquidGravity(scene.gravity.at(session.time)));
         if session.is_live {
-            set.cast.play(world, scene, session.time)
+            set.objects.play(world, scene, session.time)
         } else {
-            set.cast.show(world, scene, session.time)
+            set.objects.show(world, scene, session.time)
         }?;
         set.view_from(world, &scene.view, eye, session.time);
-        let roots: Vec<Entity> = set.cast.roots().collect();
+        let roots: Vec<Entity> = set.objects.roots().collect();
         self.grip.take_if(|grip| !grip.hold(world, &roots, session));
         self.shading.apply(world, &roots, session);
         self.wireframe.draw(world, roots.get(session.object).copied().filter(|_| self.shows_wireframe));
@@ -186,7 +186,7 @@ impl Viewport {
             self.staged.as_ref().filter(|staged| staged.opened == session.opened).zip(self.eye(session))
             && let Some(lens) = Lens::of(world, staged.set.camera, rect)
         {
-            let roots: Vec<Entity> = staged.set.cast.roots().collect();
+            let roots: Vec<Entity> = staged.set.objects.roots().collect();
             if let Some(&root) = roots.get(session.object).filter(|_| self.shows_bounds) {
                 views::draw_bounds(ui, world, root, &lens);
             }
