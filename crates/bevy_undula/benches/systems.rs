@@ -1,4 +1,6 @@
 //! What the plugin costs besides drawing. Prints `name peer undula unit` lines.
+//!
+//! Arguments pick some of `crowd`, `hitch`, `level` and `heights`.
 
 use std::alloc::System;
 use std::hint::black_box;
@@ -160,9 +162,8 @@ fn level(name: &str, effects: Effects, on_every_tenth: Option<Effects>) -> Resul
             add(app.world_mut(), index);
             let mut longest = milliseconds(|| app.main_mut().update());
             // Long enough for the preparation to end meanwhile, so that the next frame takes its results.
-            std::thread::sleep(std::time::Duration::from_secs(side as u64));
-            // The first frame after a pause is slow with or without effects.
-            std::thread::sleep(std::time::Duration::from_millis(100));
+            // Both sides pause, since any frame after a pause is slow.
+            std::thread::sleep(std::time::Duration::from_secs(1));
             longest = longest.max(milliseconds(|| app.main_mut().update()));
             longest_frames.push(longest);
         }
@@ -190,12 +191,26 @@ fn heights() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
+fn is_chosen(name: &str) -> bool {
+    let chosen: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    chosen.is_empty() || chosen.iter().any(|argument| argument == name)
+}
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    crowd()?;
-    hitch()?;
-    let snow = |sheltered| Effects::new().with(Snow { sheltered, ..default() });
-    level("level_child", snow(false), None)?;
-    level("level_child_sheltered", snow(true), None)?;
-    level("level_child_windy", snow(false), Some(Effects::new().with(Wind::default())))?;
-    heights()
+    if is_chosen("crowd") {
+        crowd()?;
+    }
+    if is_chosen("hitch") {
+        hitch()?;
+    }
+    if is_chosen("level") {
+        let snow = |sheltered| Effects::new().with(Snow { sheltered, ..default() });
+        level("level_child", snow(false), None)?;
+        level("level_child_sheltered", snow(true), None)?;
+        level("level_child_windy", snow(false), Some(Effects::new().with(Wind::default())))?;
+    }
+    if is_chosen("heights") {
+        heights()?;
+    }
+    Ok(())
 }

@@ -1,4 +1,6 @@
 //! What effects, liquid and mirrors ask for on a mesh entity.
+//!
+//! These are seldom read, and stored sparsely so that adding one does not move the entity to another table.
 
 use std::sync::Arc;
 
@@ -14,7 +16,7 @@ use crate::params::{MapSlot, Slot};
 
 /// Runs a stack's shader inside whatever material the entity is drawn with.
 #[derive(Component, Clone)]
-#[component(clone_behavior = Ignore, on_insert = mark_pending, on_remove = mark_pending)]
+#[component(storage = "SparseSet", clone_behavior = Ignore, on_insert = mark_pending, on_remove = mark_pending)]
 pub(crate) struct Deformation {
     pub(crate) stack: Arc<StackShader>,
     pub(crate) needs: MaterialNeeds,
@@ -27,7 +29,7 @@ pub(crate) struct Deformation {
 
 /// Draws the entity with one of the plugin's materials, or not at all.
 #[derive(Component, Clone)]
-#[component(clone_behavior = Ignore, on_insert = mark_pending, on_remove = mark_pending)]
+#[component(storage = "SparseSet", clone_behavior = Ignore, on_insert = mark_pending, on_remove = mark_pending)]
 pub(crate) enum Appearance {
     Hidden,
     Replaced { material: Arc<dyn Replacement>, slot: Slot },

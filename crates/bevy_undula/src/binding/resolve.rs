@@ -37,7 +37,7 @@ pub(super) fn plugin(app: &mut App) {
 
 /// What an entity is drawn with now. It holds on to all that the draw reads.
 #[derive(Component, Default)]
-#[component(on_remove = give_back)]
+#[component(storage = "SparseSet", on_remove = give_back)]
 pub(crate) struct Drawn {
     /// `None` while it is drawn as the game made it.
     draw: Option<Draw>,
@@ -146,9 +146,9 @@ fn plan(world: &mut World, entity: Entity) -> Result<Draw, Blocked> {
 
     // The plugin's materials and Bevy's standard one read no tag of the game's, but any other may.
     let may_read_tag = appearance.is_none() && !found.contains::<MeshMaterial3d<StandardMaterial>>();
-    if may_read_tag && found.contains::<MeshTag>() {
+    if may_read_tag {
         instance.keeps_tag = world.resource::<OverrideChanges>().can_keep_tags() && !found.contains::<Lightmap>();
-        if !instance.keeps_tag {
+        if !instance.keeps_tag && found.contains::<MeshTag>() {
             let cause = "with a lightmap, or on a GPU with no compute shaders, effects need its MeshTag; remove that";
             return Err(Blocked::By(entity, Cause::Unsupported(cause)));
         }

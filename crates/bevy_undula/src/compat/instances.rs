@@ -7,13 +7,15 @@ use bevy::asset::UntypedAssetId;
 use bevy::pbr::{
     MeshInputUniform, RenderMaterialBindings, RenderMaterialInstance, RenderMaterialInstances,
     RenderMeshInstanceGpuBuilder, RenderMeshInstanceGpuQueue, RenderMeshInstanceGpuQueues,
-    RenderMeshInstanceSharedFlat, RenderMeshInstanceSharedFlatBlob, RenderMeshInstances, prepare_morph_descriptors,
+    RenderMeshInstanceSharedFlat, RenderMeshInstanceSharedFlatBlob, RenderMeshInstances, RenderMeshInstancesGpu,
+    prepare_morph_descriptors,
 };
 use bevy::prelude::*;
 use bevy::render::camera::{DirtySpecializationSystems, DirtySpecializations};
 use bevy::render::render_resource::AtomicPod;
 use bevy::render::sync_world::{MainEntity, MainEntityHashMap, MainEntityHashSet};
 use bevy::render::{ExtractSchedule, MainWorld, Render, RenderApp, RenderSystems};
+use bevy::tasks::ComputeTaskPool;
 
 /// What is drawn in place of an entity's own.
 #[derive(Clone, Copy, PartialEq)]
@@ -123,21 +125,18 @@ fn overwrite(
     }
     match (&*instances, queues) {
         (RenderMeshInstances::GpuBuilding(instances), Some(mut queues)) => {
-            for queue in queues.iter_mut() {
-                for (entity, builder) in changed_instances(queue) {
-                    let Some(wanted) = overrides.all.get(&entity) else { continue };
-                    set_material(&mut materials, entity, wanted);
-                    let shared = RenderMeshInstanceSharedFlatBlob::from(&builder.shared);
-                    set_mesh_and_tag(&shared, wanted);
-                    builder.shared = RenderMeshInstanceSharedFlat::read_from_blob(&shared);
-                    if wanted.keeps_tag {
-                        builder.lightmap_uv_rect.x = wanted.slot;
-                    }
-                    // Morph targets are looked up by the last frame's instance, before the queue is applied.
-                    if let Some(instance) = instances.get(&entity) {
-                        instance.set_mesh_asset_id(shared.mesh_asset_id());
+            // A crowd that moves is copied in every frame, so each of Bevy's queues gets a core.
+            let present = &*materials;
+            let all = &overrides.all;
+            let with_wrong_material = ComputeTaskPool::get().scope(|scope| {
+                for queue in queues.iter_mut() {
+                    if changed_instances(queue).next().is_some() {
+                        scope.spawn(async move { overwrite_queue(queue, all, instances, present) });
                     }
                 }
+            });
+            for entity in with_wrong_material.into_iter().flatten() {
+                set_material(&mut materials, entity, &overrides.all[&entity]);
             }
         }
         (RenderMeshInstances::CpuBuilding(instances), _) => {
@@ -152,6 +151,33 @@ fn overwrite(
         }
         _ => {}
     }
+}
+
+/// Returns the entities that still need their material set.
+fn overwrite_queue(
+    queue: &mut RenderMeshInstanceGpuQueue,
+    overrides: &MainEntityHashMap<InstanceOverride>,
+    instances: &RenderMeshInstancesGpu,
+    materials: &RenderMaterialInstances,
+) -> Vec<MainEntity> {
+    let mut with_wrong_material = Vec::new();
+    for (entity, builder) in changed_instances(queue) {
+        let Some(wanted) = overrides.get(&entity) else { continue };
+        if materials.instances.get(&entity).map(|instance| instance.asset_id) != wanted.material {
+            with_wrong_material.push(entity);
+        }
+        let shared = RenderMeshInstanceSharedFlatBlob::from(&builder.shared);
+        set_mesh_and_tag(&shared, wanted);
+        builder.shared = RenderMeshInstanceSharedFlat::read_from_blob(&shared);
+        if wanted.keeps_tag {
+            builder.lightmap_uv_rect.x = wanted.slot;
+        }
+        // Morph targets are looked up by the last frame's instance, before the queue is applied.
+        if let Some(instance) = instances.get(&entity) {
+            instance.set_mesh_asset_id(shared.mesh_asset_id());
+        }
+    }
+    with_wrong_material
 }
 
 fn changed_instances(

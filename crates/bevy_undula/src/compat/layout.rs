@@ -55,6 +55,20 @@ mod tests {
 
     use super::*;
 
+    /// Shaders load on another thread.
+    fn source_of(app: &mut App, module: &str) -> String {
+        for _ in 0..1000 {
+            app.world_mut().run_system_cached(bevy::asset::handle_internal_asset_events).unwrap();
+            for (_, shader) in app.world().resource::<Assets<Shader>>().iter() {
+                if shader.import_path == ShaderImport::Custom(module.into()) {
+                    return shader.source.as_str().to_owned();
+                }
+            }
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        panic!("{module} did not load");
+    }
+
     #[test]
     fn bevy_leaves_our_varyings_free() {
         let mut app = App::new();
@@ -63,15 +77,7 @@ mod tests {
         app.add_plugins((MinimalPlugins, AssetPlugin::default(), WindowPlugin::default(), render));
         app.add_plugins((bevy::pbr::MeshRenderPlugin::new(default()), bevy::pbr::PrepassPipelinePlugin));
         for module in ["bevy_pbr::forward_io", "bevy_pbr::prepass_io"] {
-            let source = loop {
-                app.main_mut().world_mut().run_system_cached(bevy::asset::handle_internal_asset_events).unwrap();
-                let mut shaders = app.world().resource::<Assets<Shader>>().iter();
-                if let Some((_, shader)) =
-                    shaders.find(|found| found.1.import_path == ShaderImport::Custom(module.into()))
-                {
-                    break shader.source.as_str().to_owned();
-                }
-            };
+            let source = source_of(&mut app, module);
             let locations = source.split("@location(").skip(1).map(|rest| rest.split(')').next().unwrap().parse());
             assert!(locations.map(Result::<usize, _>::unwrap).max().unwrap() < FIRST_FREE_VARYING, "{module}");
             if module.contains("prepass") {

@@ -33,8 +33,9 @@ impl SceneInstance {
         let mut objects = Vec::new();
         for object in &scene.objects {
             let entities = ObjectEntities::spawn(world, parent, object, &scene.view, &mut meshes);
-            // The scene has subdivided its meshes already.
-            let mut effects = Effects::new().with_max_edge(MaxEdge::Off);
+            // The scene has subdivided its meshes already, but not the liquid in them.
+            let max_edge = if object.vessel.is_some() { object.max_edge } else { MaxEdge::Off };
+            let mut effects = Effects::new().with_max_edge(max_edge);
             effects.bounds = Some(object.bounds);
             world.entity_mut(entities.root).insert(effects);
             objects.push(entities);

@@ -12,6 +12,7 @@ mod textures;
 use std::marker::PhantomData;
 use std::sync::PoisonError;
 
+use bevy::asset::ReflectHandle;
 use bevy::asset::io::file::FileAssetReader;
 use bevy::prelude::*;
 use undula::EffectInfo;
@@ -30,6 +31,9 @@ pub(crate) fn plugin(app: &mut App) {
         .register_asset_loader(Loader::<SceneFile> { folder: folder.clone(), own: own.clone(), asset: PhantomData })
         .register_asset_loader(Loader::<EffectsFile> { folder, own, asset: PhantomData })
         .register_type::<(SceneFrom, EffectsFrom)>()
+        // These let a saved game name the files by their paths.
+        .register_type_data::<Handle<SceneFile>, ReflectHandle>()
+        .register_type_data::<Handle<EffectsFile>, ReflectHandle>()
         .add_systems(PostUpdate, object::refresh_morphed)
         .add_plugins(play::plugin);
 }

@@ -49,18 +49,7 @@ impl Headless {
     ///
     /// It adds [`UndulaPlugin`], unless `plugins` has one of the plugins that make that up.
     pub fn new(plugins: PluginGroupBuilder, configure: impl FnOnce(&mut App)) -> Result<Self, HeadlessError> {
-        Self::with_settings(plugins, default(), configure)
-    }
-
-    /// Like [`new`](Self::new), with a choice of GPU, features and limits.
-    pub fn with_settings(
-        plugins: PluginGroupBuilder,
-        settings: WgpuSettings,
-        configure: impl FnOnce(&mut App),
-    ) -> Result<Self, HeadlessError> {
-        let render =
-            RenderPlugin { synchronous_pipeline_compilation: true, render_creation: settings.into(), ..default() };
-        Self::start(plugins, render, configure)
+        Self::with_renderer(plugins, RenderPlugin { synchronous_pipeline_compilation: true, ..default() }, configure)
     }
 
     /// Like [`new`](Self::new), but pipelines compile on other threads, as in a game. A [`step`](Self::step) does not wait for them.
@@ -68,10 +57,11 @@ impl Headless {
         plugins: PluginGroupBuilder,
         configure: impl FnOnce(&mut App),
     ) -> Result<Self, HeadlessError> {
-        Self::start(plugins, default(), configure)
+        Self::with_renderer(plugins, default(), configure)
     }
 
-    fn start(
+    /// Like [`new`](Self::new), with a choice of GPU, features and limits.
+    pub fn with_renderer(
         plugins: PluginGroupBuilder,
         render: RenderPlugin,
         configure: impl FnOnce(&mut App),

@@ -153,28 +153,27 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
 
 #ifdef LABEL
     var pbr = pbr_fragment::pbr_input_from_standard_material(in, is_front);
-    var own = label_share(slot, in.world_position);
+    let own = label_share(slot, in.world_position);
 #else
     var pbr = pbr_fragment::pbr_input_from_vertex_output(in, true, false);
     pbr.material.flags = bevy_pbr::pbr_bindings::material.flags;
-    var own = 0.0;
+    let own = 0.0;
 #endif
     // Glass may be seen from either side, whichever way its normals and winding point.
     pbr.N *= select(1.0, -1.0, own < 0.5 && dot(pbr.N, pbr.V) < -0.2);
 
 #ifdef UNDULA_SHADES
-    // Effects tint the glass, and where they cover it, as snow does, it is drawn as a label of their colour.
-    // The outside decides, or the far wall's inside would be snowed on too.
+    // Effects tint the glass. Where they cover it, as snow does, an opaque coat lies over it; a label has had its own.
+    // The outside's normal decides, or the inside of the far wall would be snowed on too.
     let painted = shade(tint, in.world_position.xyz, in.world_normal, uv_of(in));
-    let cover = 1.0 - painted.transmission;
     tint = painted.color;
-    pbr.material.base_color = mix(vec4(tint.rgb, 1.0), pbr.material.base_color, own);
-    pbr.material.perceptual_roughness = mix(painted.roughness, pbr.material.perceptual_roughness, own);
-    pbr.material.metallic *= own;
-    own = max(own, cover);
     let glow = painted.emission * (1.0 - own);
-#else
-    let glow = vec3(0.0);
+    let cover = (1.0 - painted.transmission) * (1.0 - own);
+    var coat = pbr;
+    coat.material.base_color = vec4(tint.rgb, 1.0);
+    coat.material.perceptual_roughness = painted.roughness;
+    coat.material.metallic = painted.metallic;
+    coat.material.specular_transmission = 0.0;
 #endif
 
 #ifdef PHYSICAL
@@ -182,7 +181,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
     let path = 1.0 / max(dot(pbr.N, pbr.V), 0.12);
     let filtered = pow(mix(vec3(1.0), tint.rgb, tint.a), vec3(path)) * (1.0 - 0.08 * path);
     pbr.material.base_color = vec4(mix(filtered, pbr.material.base_color.rgb, own), 1.0);
-    pbr.material.emissive = pbr.material.emissive * own + vec4(glow, 0.0);
+    pbr.material.emissive *= own;
     pbr.material.metallic *= own;
     pbr.material.perceptual_roughness *= own;
     pbr.material.reflectance = mix(vec3(0.9), pbr.material.reflectance, own);
@@ -192,15 +191,19 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
     // Where the picture behind it is empty, as a reflection's is, it stays see-through.
     let behind = textureLoad(bevy_pbr::mesh_view_bindings::view_transmission_texture, vec2<u32>(in.position.xy), 0).a;
     let opacity = mix(1.0 - 0.9 * dot(filtered, vec3(0.21, 0.72, 0.07)), 1.0, max(behind, own));
-    let lit = pbr_functions::main_pass_post_lighting_processing(pbr, pbr_functions::apply_pbr_lighting(pbr));
-    return FragmentOutput(vec4(lit.rgb, opacity));
+    // Bevy's transmission divides 0 by 0 over pure black. `max` drops the NaN, which would spread to the coat.
+    var color = vec4(max(pbr_functions::apply_pbr_lighting(pbr).rgb, vec3(0.0)), opacity);
+#ifdef UNDULA_SHADES
+    color = mix(color + vec4(glow, 0.0), opaque(coat), cover);
+#endif
+    return FragmentOutput(vec4(pbr_functions::main_pass_post_lighting_processing(pbr, color).rgb, color.a));
 #else
     var color = toon(slot, pbr, tint, length(fwidth(normalize(in.world_normal))));
-    color += vec4(glow, 0.0);
 #ifdef LABEL
     color = mix(color, opaque(pbr), own);
-#else ifdef UNDULA_SHADES
-    color = mix(color, opaque(pbr), own);
+#endif
+#ifdef UNDULA_SHADES
+    color = mix(color + vec4(glow, 0.0), opaque(coat), cover);
 #endif
     // Fog and tone mapping want the colour before it is multiplied by its opacity, which the rim's glow has none of.
     let weight = max(color.a, min(max(color.r, max(color.g, color.b)), 1.0));

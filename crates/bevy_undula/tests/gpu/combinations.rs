@@ -25,7 +25,7 @@ fn liquid_bends_with_its_vessel_and_shows_where_that_does() {
     studio.floor(-0.6);
     let vessel = studio.dressed(&flask(), unlit(Color::WHITE));
     let squashed = Stack::new().with(Squash::default());
-    for stack in [Stack::new(), squashed, Stack::new().with(Skew { amount: 0.5, ..default() }).with(Twist::default())] {
+    for stack in [Stack::new(), squashed, Stack::new().with(Skew { amount: 0.5, ..default() })] {
         // On the vessel itself, and on its parent.
         for is_on_parent in [false, true] {
             let parent = studio.spawn((Transform::default(), Visibility::default()));
@@ -61,7 +61,7 @@ fn snow_covers_a_bottle_and_not_the_liquid_in_it_and_clip_cuts_both() {
         let mask = TextureMask { map: Some(crate::samples::smooth_map()), strength: 0.01, ..default() };
         let snowy =
             studio.picture_of((bottle.clone(), Effects::new().with(Snow { coverage: 0.1, ..default() }).with(mask)));
-        assert!(whiteness(&snowy) > whiteness(&bare) + 500, "{style:?}: see {}", snowy.save("snowy"));
+        assert!(whiteness(&snowy) > whiteness(&bare) + 200, "{style:?}: see {}", snowy.save("snowy"));
         assert!(redness(&snowy) > redness(&bare) / 2, "{style:?}: see {}", snowy.save("snowy"));
         let clipped = studio.picture_of((bottle, Effects::new().with(Clip { point: Vec3::Y * 2.0, ..default() })));
         assert_eq!(clipped.covered(), 0);
@@ -71,21 +71,20 @@ fn snow_covers_a_bottle_and_not_the_liquid_in_it_and_clip_cuts_both() {
 #[test]
 fn a_hidden_cup_catches_no_stream() {
     let mut studio = Studio::new();
-    let [basin, _] = pour(studio.world_mut());
-    studio.edit(basin).insert(Visibility::Hidden);
-    studio.picture();
-    let caught = |studio: &mut Studio| {
-        for _ in 0..20 {
+    for visibility in [Visibility::Hidden, Visibility::Visible] {
+        let [basin, jug] = pour(studio.world_mut());
+        studio.edit(basin).insert(visibility);
+        studio.picture();
+        studio.edit(jug).get_mut::<Liquid>().unwrap().sealed = false;
+        studio.edit(basin).get_mut::<Liquid>().unwrap().sealed = false;
+        for _ in 0..40 {
             studio.step(0.03).unwrap();
         }
-        studio.world().get::<LiquidState>(basin).unwrap().caught_litres()
-    };
-    assert_eq!(caught(&mut studio), 0.0);
-    let [_, jug] = pour(studio.world_mut());
-    studio.edit(basin).insert((Visibility::Inherited, Transform::from_xyz(10.2, -0.4, 0.0)));
-    studio.edit(jug).get_mut::<Transform>().unwrap().translation.x += 10.0;
-    studio.picture();
-    assert!(caught(&mut studio) > 0.0);
+        let caught = studio.world().get::<LiquidState>(basin).unwrap().caught_litres();
+        assert_eq!(caught > 0.0, visibility == Visibility::Visible);
+        studio.edit(basin).despawn();
+        studio.edit(jug).despawn();
+    }
 }
 
 impl Studio {

@@ -8,17 +8,14 @@ use bevy::pbr::ScreenSpaceAmbientOcclusion;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::renderer::RenderDevice;
-use bevy::render::settings::{WgpuLimits, WgpuSettings, WgpuSettingsPriority};
+use bevy::render::settings::WgpuLimits;
 use bevy_undula::headless::Headless;
 use bevy_undula::prelude::*;
 use undula::Stack;
 use undula::mesh::Mesh as Shape;
 
-use crate::harness::{Picture, Studio, frozen, plugins, sun};
+use crate::harness::{Picture, Studio, frozen, plugins, renderer_within, sun, webgpu_limits};
 use crate::samples::smooth_map;
-
-/// Bevy's ambient occlusion needs this many, one more than WebGPU promises. It is off without them.
-const SSAO_STORAGE_TEXTURES: u32 = 5;
 
 impl Studio {
     pub fn builds_meshes_on_gpu(&self) -> bool {
@@ -28,8 +25,8 @@ impl Studio {
 
 /// Everything at once, before a camera that binds all that it can.
 fn crowded_picture(limits: WgpuLimits) -> Picture {
-    let settings = WgpuSettings { priority: WgpuSettingsPriority::WebGPU, limits: limits.clone(), ..default() };
-    let mut studio = Studio::of(Headless::with_settings(plugins(), settings, |_| {}).unwrap());
+    let mut studio =
+        Studio::of(Headless::with_renderer(plugins(), renderer_within(limits.clone(), true), |_| {}).unwrap());
     let granted = studio.world().resource::<RenderDevice>().limits();
     assert_eq!(granted.max_storage_buffers_per_shader_stage, limits.max_storage_buffers_per_shader_stage);
     studio.spawn(sun());
@@ -64,7 +61,7 @@ fn crowded_picture(limits: WgpuLimits) -> Picture {
 
 #[test]
 fn webgpus_limits_hold_with_taa_ssao_skins_morphs_maps_glass_and_mirrors() {
-    let small = WgpuLimits { max_storage_textures_per_shader_stage: SSAO_STORAGE_TEXTURES, ..default() };
+    let small = webgpu_limits();
     let large = WgpuLimits { max_storage_buffers_per_shader_stage: 16, ..small.clone() };
     crowded_picture(small).assert_within(&crowded_picture(large), 24, 60, "rows from a texture and from a buffer");
 }

@@ -6,6 +6,8 @@ use bevy::light::CascadeShadowConfigBuilder;
 use bevy::log::LogPlugin;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
+use bevy::render::RenderPlugin;
+use bevy::render::settings::{WgpuLimits, WgpuSettings, WgpuSettingsPriority};
 use bevy::render::view::NoIndirectDrawing;
 use bevy::winit::WinitPlugin;
 use bevy_undula::headless::Headless;
@@ -37,7 +39,7 @@ impl Studio {
     }
 
     pub fn configured(assets: AssetPlugin, configure: impl FnOnce(&mut App)) -> Self {
-        Self::of(Headless::new(plugins().set(assets), configure).unwrap())
+        Self::of(Headless::with_renderer(plugins().set(assets), renderer(true), configure).unwrap())
     }
 
     pub fn of(mut app: Headless) -> Self {
@@ -149,6 +151,34 @@ pub fn plugins() -> bevy::app::PluginGroupBuilder {
     let plugins = DefaultPlugins.build().disable::<WinitPlugin>().disable::<bevy::app::TerminalCtrlCHandlerPlugin>();
     // Logging is global, so it serves one test at a time.
     if std::env::var_os("RUST_LOG").is_some() { plugins } else { plugins.disable::<LogPlugin>() }
+}
+
+/// WebGPU's default limits, with room for what Bevy itself needs beyond them in this workspace.
+pub fn webgpu_limits() -> WgpuLimits {
+    let webgpu = WgpuLimits::default();
+    // The command turns on the `material_maps` feature, which gives every standard material nine more textures.
+    let layer_maps = if bevy_undula::files::DRAWS_LAYER_MAPS { 9 } else { 0 };
+    WgpuLimits {
+        max_sampled_textures_per_shader_stage: webgpu.max_sampled_textures_per_shader_stage + layer_maps,
+        max_samplers_per_shader_stage: webgpu.max_samplers_per_shader_stage + layer_maps,
+        // Ambient occlusion is off with fewer.
+        max_storage_textures_per_shader_stage: 5,
+        ..webgpu
+    }
+}
+
+/// With no optional features.
+pub fn renderer_within(limits: WgpuLimits, compiles_in_frame: bool) -> RenderPlugin {
+    let settings = WgpuSettings { priority: WgpuSettingsPriority::WebGPU, limits, ..default() };
+    RenderPlugin { render_creation: settings.into(), synchronous_pipeline_compilation: compiles_in_frame, ..default() }
+}
+
+/// All that the GPU has, or with `UNDULA_WEBGPU_LIMITS` set, no more than a browser promises.
+pub fn renderer(compiles_in_frame: bool) -> RenderPlugin {
+    match std::env::var_os("UNDULA_WEBGPU_LIMITS") {
+        Some(_) => renderer_within(webgpu_limits(), compiles_in_frame),
+        None => RenderPlugin { synchronous_pipeline_compilation: compiles_in_frame, ..default() },
+    }
 }
 
 pub fn unlit(color: Color) -> StandardMaterial {

@@ -277,8 +277,8 @@ fn meshes_join_and_leave_an_object_as_the_hierarchy_changes() {
     studio.picture().assert_like(&plain, "exempt");
     studio.edit(limb).remove::<NoEffects>();
     studio.picture().assert_like(&puffy, "no longer exempt");
-    studio.edit(limb).insert(Effects::new());
-    studio.picture().assert_like(&plain, "with effects of its own");
+    studio.edit(limb).insert(frozen(&Stack::new().with(Squash { strength: 0.0, ..default() })));
+    studio.picture().assert_like(&puffy, "with effects of its own");
     studio.edit(limb).remove::<Effects>();
     studio.picture().assert_like(&puffy, "without them");
     studio.edit(limb).remove::<ChildOf>();

@@ -58,6 +58,15 @@ mod snippets {
             commands.spawn((Mesh3d(mesh), MeshMaterial3d(material), Effects::new().with(wave).with(Snow::default())));
         }
         {
+            let mesh = given.0.clone();
+            let material = given.1.clone();
+            commands.spawn((
+                Mesh3d(mesh),
+                MeshMaterial3d(material),
+                Effects::new().with(Explosion::default()).once_then_despawn(1.5),
+            ));
+        }
+        {
             let swell = EasingCurve::new(0.0, 0.3, EaseFunction::SineInOut);
             let curve = AnimatableCurve::new(AnimatedParam::<f32>::new::<Wave>("amplitude")?, swell);
         }

@@ -1,9 +1,11 @@
 //! The game's entities stay its own: it can query, edit, save and clone them as if there were no plugin.
 
 use bevy::asset::uuid::Uuid;
-use bevy::camera::visibility::VisibilityClass;
+use bevy::camera::primitives::Aabb;
+use bevy::camera::visibility::{NoFrustumCulling, RenderLayers};
 use bevy::ecs::entity::EntityHashMap;
 use bevy::mesh::MeshTag;
+use bevy::picking::mesh_picking::ray_cast::SimplifiedMesh;
 use bevy::prelude::*;
 use bevy::world_serialization::{DynamicWorld, DynamicWorldBuilder};
 use bevy_undula::UndulaHelper;
@@ -13,7 +15,7 @@ use bevy_undula::prelude::*;
 use undula::mesh::Mesh as Shape;
 
 use crate::files::pulse::Pulse;
-use crate::harness::{Picture, Studio, plugins, sun, unlit};
+use crate::harness::{Picture, Studio, plugins, renderer, sun, unlit};
 use crate::materials::add_materials;
 use crate::materials::toon::Toon;
 
@@ -33,7 +35,7 @@ impl Studio {
 
     /// One whose pipelines compile in the background, as a game's do.
     fn like_a_game() -> Self {
-        let mut studio = Studio::of(Headless::compiling_in_background(plugins(), add_materials).unwrap());
+        let mut studio = Studio::of(Headless::with_renderer(plugins(), renderer(false), add_materials).unwrap());
         studio.spawn(sun());
         studio
     }
@@ -92,7 +94,13 @@ fn a_change_to_another_type_of_material_never_blinks_and_leaves_only_that() {
 /// A studio with the assets that saved entities name, under ids that are the same in every run.
 fn game_in(folder: &tempfile::TempDir) -> Studio {
     let assets = AssetPlugin { file_path: folder.path().display().to_string(), ..default() };
-    let mut studio = Studio::configured(assets, |app| _ = app.register_effect::<Pulse>());
+    let mut studio = Studio::configured(assets, |app| {
+        // Bevy's default features register its components by themselves.
+        app.register_effect::<Pulse>()
+            .register_type::<(Name, ChildOf, Children, Transform, GlobalTransform, Mesh3d, Aabb, SimplifiedMesh)>()
+            .register_type::<(Visibility, InheritedVisibility, ViewVisibility, RenderLayers, NoFrustumCulling)>()
+            .add_plugins(MeshPickingPlugin);
+    });
     studio.spawn(sun());
     studio.look_from(Vec3::new(0.0, 2.2, 2.4), Vec3::ZERO);
     let world = studio.world_mut();
@@ -163,11 +171,7 @@ fn save(studio: &mut Studio, root: Entity) -> DynamicWorld {
     entities.push(root);
     entities.extend(world.query::<&Children>().query(world).iter_descendants(root));
     let registry = world.resource::<AppTypeRegistry>().read();
-    // Bevy cannot write this component of its own, and makes it again.
-    DynamicWorldBuilder::from_world(world, &registry)
-        .deny_component::<VisibilityClass>()
-        .extract_entities(entities.into_iter())
-        .build()
+    DynamicWorldBuilder::from_world(world, &registry).extract_entities(entities.into_iter()).build()
 }
 
 fn mesh_entities(studio: &mut Studio) -> usize {

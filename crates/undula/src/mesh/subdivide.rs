@@ -99,6 +99,16 @@ impl<'a> Subdivision<'a> {
         Some(limit - left)
     }
 
+    /// `max_edge`, raised until it adds no more triangles than `budget`.
+    pub fn edge_within(&self, mut max_edge: f32, budget: usize) -> f32 {
+        const STEP: f32 = 1.3;
+        let before: usize = self.parts.iter().map(|part| part.mesh.triangles.len()).sum();
+        while max_edge.is_normal() && self.count(max_edge, before + budget).is_none() {
+            max_edge *= STEP;
+        }
+        max_edge
+    }
+
     /// The parts with no edge longer than `max_edge`. Their vertices keep their places, and new ones follow.
     pub fn apply(self, max_edge: f32) -> Result<Vec<Mesh>, Error> {
         Ok(self.apply_with_parents(max_edge)?.into_iter().map(|fine| fine.mesh).collect())

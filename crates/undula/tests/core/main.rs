@@ -7,6 +7,7 @@ mod formulas;
 mod growth;
 mod masks;
 mod mirror;
+mod nesting;
 mod pouring;
 mod preparation;
 mod queries;

@@ -36,8 +36,8 @@ pub(super) fn object(
     {
         let mut body = contents.body(vessel);
         let copied = body.compute_normals().into();
-        let body = prober.bend_liquid(time, body).map_err(|cause| prober.error(cause))?;
-        let mut parts = liquid_parts(&object.name, body, contents);
+        let bent = prober.bent_liquid(time, &body).map_err(|cause| prober.error(cause))?;
+        let mut parts = liquid_parts(&object.name, bent.unwrap_or(body), contents);
         parts[0].copied = copied;
         for part in parts.into_iter().filter(|part| !part.mesh.triangles.is_empty()) {
             bake.nodes.push(Node { name: Some(part.name.as_str().into()), parent: layout.own, ..Node::default() });

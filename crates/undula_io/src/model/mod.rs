@@ -282,8 +282,8 @@ impl Model {
     /// Splits edges that are longer than `max_edge` once the model at rest is scaled by `scale`.
     ///
     /// With a `budget`, the length is raised until no more than that many triangles are added.
-    pub fn subdivide(&mut self, mut max_edge: f32, scale: Vec3, budget: Option<usize>) -> Result<(), undula::Error> {
-        let (parts, before) = (self.scaled_parts(scale), self.triangle_count());
+    pub fn subdivide(&mut self, max_edge: f32, scale: Vec3, budget: Option<usize>) -> Result<(), undula::Error> {
+        let parts = self.scaled_parts(scale);
         let is_fine = |part: &undula::mesh::Part| {
             let is_short =
                 |edge: Vec3| part.object_from_mesh.transform_vector3(edge).length_squared() <= max_edge * max_edge;
@@ -297,11 +297,7 @@ impl Model {
             return Ok(());
         }
         let subdivision = Subdivision::new(&parts);
-        while max_edge.is_normal()
-            && budget.is_some_and(|budget| subdivision.count(max_edge, before + budget).is_none())
-        {
-            max_edge *= 1.3;
-        }
+        let max_edge = budget.map_or(max_edge, |budget| subdivision.edge_within(max_edge, budget));
         let meshes = subdivision.apply(max_edge)?;
         for (part, mesh) in
             self.parts.iter_mut().zip(meshes).filter(|(part, mesh)| part.mesh.triangles.len() != mesh.triangles.len())

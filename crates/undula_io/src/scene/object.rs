@@ -41,7 +41,8 @@ pub struct Object {
     pub effects: Vec<KeyedEffect>,
     /// Whether the user has turned its model's animations off.
     pub(crate) clips_are_off: bool,
-    pub(crate) max_edge: MaxEdge,
+    /// How finely it is subdivided.
+    pub max_edge: MaxEdge,
     pub(crate) position: Track<Vec3>,
     pub(crate) rotation: Track<Vec3>,
     pub(crate) scale: Track<Vec3>,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Affine3A;
 use rayon::prelude::*;
-use undula::mesh::{Field, Mesh, Surface};
+use undula::mesh::{AUTO_TRIANGLES, Field, MaxEdge, Mesh, Subdivision, Surface};
 use undula::query::{Body, Probe};
 use undula::{Fields, Instance, Mount, Placement};
 
@@ -77,18 +77,31 @@ impl<'a> Prober<'a> {
     }
 
     /// The body of the object's liquid, given in world space, as the effects of `time` bend it with its vessel.
-    pub(crate) fn bend_liquid(&self, time: f64, mut body: Mesh) -> Result<Mesh, undula::Error> {
+    ///
+    /// `None` if they leave it as it is.
+    pub(crate) fn bent_liquid(&self, time: f64, body: &Mesh) -> Result<Option<Mesh>, undula::Error> {
         let object = &self.scene.objects[self.object];
         let stack = self.scene.stack(self.object, time);
         let placement = object.placement(time);
         let mut instance = Instance::new(self.scene.program(&stack, placement.rigid_mount()));
         let object_from_world = placement.world_from_object.inverse();
-        let Some(liquid) = object.liquid(time) else { return Ok(body) };
+        let Some(liquid) = object.liquid(time) else { return Ok(None) };
         if !instance.program().deforms() || !object_from_world.is_finite() || body.triangles.is_empty() {
-            return Ok(body);
+            return Ok(None);
         }
         instance.update(&stack, &placement)?;
         instance.tick(&mut self.scene.clock(self.object, time), 0.0);
+        let size = object.bounds.size_after(placement.world_from_object);
+        let max_edge = match object.max_edge {
+            MaxEdge::Auto => instance.relative_max_edge().map_or(f32::INFINITY, |share| share * size),
+            MaxEdge::Length(length) => length,
+            MaxEdge::Off => f32::INFINITY,
+        };
+        let coarse = [undula::mesh::Part { mesh: body, object_from_mesh: Affine3A::IDENTITY }];
+        let subdivision = Subdivision::new(&coarse);
+        let budget = (object.max_edge == MaxEdge::Auto).then_some(AUTO_TRIANGLES);
+        let max_edge = budget.map_or(max_edge, |budget| subdivision.edge_within(max_edge, budget));
+        let mut body = subdivision.apply(max_edge)?.remove(0);
         body.transform(object_from_world);
 
         // As in the plugin, it goes by the names of its largest wall, and has the UVs and colours of the nearest one.
@@ -108,7 +121,7 @@ impl<'a> Prober<'a> {
         let surface = instance.program().reads_surface().then(|| Surface::of(&lining, &fields)).transpose()?;
         let bent = Probe::new(instance, Arc::new(Body::new(Arc::new(lining), surface))).mesh()?;
         // Its colours and what effects hide are those of the liquid, not the vessel.
-        Ok(Mesh { positions: bent.positions, normals: bent.normals, triangles: bent.triangles, ..body })
+        Ok(Some(Mesh { positions: bent.positions, normals: bent.normals, triangles: bent.triangles, ..body }))
     }
 
     /// Parts are joined where they touch at rest. Skinned ones lie in their bind pose, unless it matters which way is up.

@@ -36,6 +36,17 @@ fn liquid_alone_bakes_to_a_closed_body_and_glass_adds_the_vessel() {
 }
 
 #[test]
+fn baked_liquid_bends_with_its_vessel() {
+    let skewed = format!("{SHAKEN}[[object.effect]]\ntype = 'skew'\namount = 0.5");
+    let straight = baked(&scene(SHAKEN), 0.0);
+    let bent = baked(&scene(&skewed), 0.0);
+    // A shear keeps the volume, and moves the top of a body that is 0.4 high by 0.2 against its base.
+    assert!((bent.volume() - 0.4).abs() < 0.005, "{}", bent.volume());
+    let widening = (bent.bounds().max - bent.bounds().min) - (straight.bounds().max - straight.bounds().min);
+    assert!((widening.length() - 0.2).abs() < 0.005, "{widening}");
+}
+
+#[test]
 fn a_moment_is_the_same_however_it_is_reached() {
     let (shaken, mut played) = (scene(SHAKEN), Simulation::default());
     for time in [0.3, 0.81, 1.234, 0.9, 2.0] {
