@@ -126,50 +126,48 @@ fn hitch() -> Result<(), HeadlessError> {
     Ok(())
 }
 
-/// The main world's frame in which one mesh joins a level of 1,000 that has effects on its root, and the longest one
-/// until it has been prepared, against the same without effects.
+/// One mesh joins a level of 1,000 that has effects on its root. Times the main world's frame in which it does, plus the
+/// one that takes the prepared meshes, against two like frames in which nothing joins.
 fn level(name: &str, effects: Effects, on_every_tenth: Option<Effects>) -> Result<(), HeadlessError> {
-    let mut times = [0.0; 2];
-    for (side, time) in times.iter_mut().enumerate() {
-        let (mut app, _) = start(None)?;
-        let world = app.world_mut();
-        let material = MeshMaterial3d::<StandardMaterial>(world.add_asset(Color::WHITE));
-        let meshes =
-            [Shape::sphere(12), Shape::cube(), Shape::torus(16)].map(|shape| Mesh3d(world.add_asset(to_bevy(&shape))));
-        let root = world.spawn((Transform::default(), Visibility::default())).id();
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut add = |world: &mut World, index: usize| {
-            let place = Transform::from_xyz(random.f32() * 100.0, random.f32() * 3.0, random.f32() * 100.0);
-            let mut child = world.spawn((
-                meshes[index % 3].clone(),
-                material.clone(),
-                place.with_rotation(Quat::from_rotation_y(random.f32())),
-                ChildOf(root),
-            ));
-            if let (Some(own), 1, 0) = (&on_every_tenth, side, index % 10) {
-                child.insert(own.clone());
-            }
-        };
-        for index in 0..1000 {
-            add(world, index);
+    let (mut app, _) = start(None)?;
+    let world = app.world_mut();
+    let material = MeshMaterial3d::<StandardMaterial>(world.add_asset(Color::WHITE));
+    let shapes = [Shape::sphere(12), Shape::cube(), Shape::torus(16)];
+    let meshes = shapes.map(|shape| Mesh3d(world.add_asset(to_bevy(&shape))));
+    let root = world.spawn((Transform::default(), Visibility::default(), effects)).id();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut add = |world: &mut World, index: usize| {
+        let place = Transform::from_xyz(random.f32() * 100.0, random.f32() * 3.0, random.f32() * 100.0);
+        let place = place.with_rotation(Quat::from_rotation_y(random.f32()));
+        let mut child = world.spawn((meshes[index % 3].clone(), material.clone(), place, ChildOf(root)));
+        if let Some(own) = &on_every_tenth
+            && index.is_multiple_of(10)
+        {
+            child.insert(own.clone());
+        }
+    };
+    for index in 0..1000 {
+        add(world, index);
+    }
+
+    let mut times = [Vec::new(), Vec::new()];
+    for round in 0..22 {
+        let side = round % 2;
+        app.draw(0.01)?;
+        // Drawing has emptied the caches.
+        for _ in 0..3 {
+            app.main_mut().update();
         }
         if side == 1 {
-            world.entity_mut(root).insert(effects.clone());
+            add(app.world_mut(), round / 2);
         }
-        let mut longest_frames = Vec::new();
-        for index in 0..11 {
-            app.draw(0.01)?;
-            add(app.world_mut(), index);
-            let mut longest = milliseconds(|| app.main_mut().update());
-            // Long enough for the preparation to end meanwhile, so that the next frame takes its results.
-            // Both sides pause, since any frame after a pause is slow.
-            std::thread::sleep(std::time::Duration::from_secs(1));
-            longest = longest.max(milliseconds(|| app.main_mut().update()));
-            longest_frames.push(longest);
-        }
-        *time = median(longest_frames);
+        let joining = milliseconds(|| app.main_mut().update());
+        // Long enough for the preparation to end.
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        times[side].push(joining + milliseconds(|| app.main_mut().update()));
     }
-    println!("{name} {:.2} {:.2} ms", times[0], times[1]);
+    let [quiet, joined] = times.map(median);
+    println!("{name} {quiet:.2} {joined:.2} ms");
     Ok(())
 }
 

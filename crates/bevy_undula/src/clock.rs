@@ -115,7 +115,14 @@ impl EffectClock {
 }
 
 pub(crate) fn advance(mut clocks: Query<&mut EffectClock>, time: Res<Time>) {
-    for mut clock in &mut clocks {
-        clock.bypass_change_detection().advance(&time);
+    // A step takes about 15 ns, so only a crowd is worth waking other cores for.
+    const WORTH_THREADS: usize = 8192;
+    let step = |mut clock: Mut<EffectClock>| clock.bypass_change_detection().advance(&time);
+    if clocks.iter().len() >= WORTH_THREADS {
+        clocks.par_iter_mut().for_each(step);
+    } else {
+        for clock in &mut clocks {
+            step(clock);
+        }
     }
 }

@@ -49,7 +49,7 @@ pub enum Cause {
     },
     /// Glass with a label, a cap or a `strength` below 1 shows the mesh's own material, which must be a standard one.
     #[error(
-        "glass can show a label or cap only from a StandardMaterial; \
+        "glass with a label, a cap or a strength below 1 needs a StandardMaterial; \
          use one, or make the label a mesh of its own and name it in `except`"
     )]
     NoStandardMaterial,

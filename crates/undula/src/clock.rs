@@ -1,5 +1,7 @@
 use std::f64::consts::TAU;
 
+use smallvec::SmallVec;
+
 /// An object's time, the phases of its effects, and the state of their springs.
 ///
 /// Phases are added up rather than multiplied out, so a change of speed never jumps. They are kept
@@ -8,7 +10,8 @@ use std::f64::consts::TAU;
 #[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
 pub struct Clock {
     time: f64,
-    phases: Vec<Phase>,
+    /// Inline, since a crowd reads them in every frame.
+    phases: SmallVec<[Phase; 2]>,
     springs: Vec<Spring>,
 }
 

@@ -28,7 +28,7 @@ fn sunlight(in: VertexOutput, normal: vec3<f32>) -> f32 {
 }
 
 @fragment
-fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
+fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @location(0) vec4<f32> {
     var color = own_color;
     var uv = vec2(0.0);
 #ifdef VERTEX_COLORS
@@ -39,7 +39,8 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
 #endif
     let shaded = shade(color, in.world_position.xyz, in.world_normal, uv);
 
-    let normal = normalize(in.world_normal);
+    // Cloth shows its back too.
+    let normal = normalize(select(-in.world_normal, in.world_normal, is_front));
     let light = sunlight(in, normal);
     let to_eye = dot(normal, normalize(view.world_position - in.world_position.xyz));
     let rim = RIM_LIGHT * light * (1.0 - smoothstep(RIM_COSINE - BAND_SOFTNESS, RIM_COSINE + BAND_SOFTNESS, to_eye));

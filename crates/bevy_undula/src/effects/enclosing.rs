@@ -30,7 +30,7 @@ pub(crate) struct EnclosingObject {
 type Object = (
     Entity,
     Ref<'static, Effects>,
-    Ref<'static, GlobalTransform>,
+    &'static GlobalTransform,
     &'static mut EffectClock,
     &'static mut EffectObject,
     &'static mut EnclosingObject,
@@ -40,7 +40,7 @@ pub(super) fn update(mut objects: Query<Object>, programs: Res<Programs>, mut re
     for (root, effects, global, mut clock, mut object, state) in &mut objects {
         let is_edited = state.is_added() || effects.is_changed() || object.is_outdated;
         let state = state.into_inner();
-        state.has_changed = is_edited || global.is_changed();
+        state.has_changed = is_edited || state.placement.world_from_object != global.affine();
         if state.has_changed {
             let bounds = effects.bounds.or(object.bounds).unwrap_or(state.placement.bounds);
             state.placement = Placement { world_from_object: global.affine(), ..Placement::new(bounds) };

@@ -94,6 +94,8 @@ pub(super) struct PartId {
     pub(super) mesh: AssetId<Mesh>,
     pub(super) serial: u64,
     pub(super) program: u64,
+    /// The address of the geometry that was made for it and that it is drawn with, if there is one.
+    pub(super) settled: Option<usize>,
 }
 
 /// Beside an [`EffectObject`] whose movers follow entities.

@@ -25,7 +25,7 @@ impl Poses<'_, '_> {
 
     /// Skinned meshes are joined as they lie in their own space, unless it matters which way is up.
     pub(crate) fn joining_pose(&self, entity: Entity, root: Entity, program: &Program) -> Affine3A {
-        self.bind_pose(entity, root).filter(|_| program.reads_exposure()).unwrap_or_default()
+        if program.reads_exposure() { self.bind_pose(entity, root).unwrap_or_default() } else { Affine3A::IDENTITY }
     }
 
     /// For each joint of a skinned mesh, from the mesh to the world, given where each entity is.
@@ -87,7 +87,10 @@ impl Poses<'_, '_> {
                 .reach(rest.transformed(part.placement.object_from_mesh))
                 .mesh_bounds(rest, &part.placement);
         }
-        let skin = self.skins.get(part.entity).ok().filter(|_| !part.mesh.facts.joints.is_empty())?;
+        if part.mesh.facts.joints.is_empty() {
+            return None;
+        }
+        let skin = self.skins.get(part.entity).ok()?;
         let object_from_world = part.placement.world_from_object.inverse();
         let posed = |&(joint, bounds): &(usize, Bounds)| {
             Some(bounds.grown(morph_reach).transformed(object_from_world * self.joint_matrix(skin, joint)?))

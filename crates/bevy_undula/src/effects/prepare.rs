@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::system::SystemParam;
-use bevy::platform::collections::HashMap;
+use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use smallvec::SmallVec;
 use undula::{Bounds, Placement};
@@ -201,6 +201,10 @@ impl Preparer<'_, '_> {
         match job.get() {
             Some(Ok(geometries)) => {
                 for (id, geometry) in ids.iter().zip(geometries) {
+                    // Most of a level stays as it is, and need not be looked up.
+                    if id.settled == Some(Arc::as_ptr(geometry).addr()) {
+                        continue;
+                    }
                     let Ok(mut object) = self.objects.get_mut(id.root) else { continue };
                     let Some(part) = object.part_mut(id.entity).filter(|part| part.mesh.program == id.program) else {
                         continue;
@@ -235,13 +239,17 @@ impl Preparer<'_, '_> {
     fn publish_provisionally(&mut self, top: Entity, tree: &Tree) {
         for root in tree.roots(top) {
             let Ok(mut object) = self.objects.get_mut(root) else { continue };
-            if object.parts.iter().all(|part| part.mesh.is_published) {
-                continue;
-            }
             let kind = |part: &Part| (part.mesh.facts.serial, part.mesh.program);
+            let mut missing: HashSet<_> =
+                object.parts.iter().filter(|part| !part.mesh.is_published).map(kind).collect();
             let mut of_equal_parts = HashMap::new();
-            for part in object.parts.iter().filter(|part| part.mesh.is_prepared && part.mesh.names.is_none()) {
-                of_equal_parts.entry(kind(part)).or_insert_with(|| part.mesh.geometry.clone());
+            for part in &object.parts {
+                if missing.is_empty() {
+                    break;
+                }
+                if part.mesh.is_prepared && part.mesh.names.is_none() && missing.remove(&kind(part)) {
+                    of_equal_parts.insert(kind(part), part.mesh.geometry.clone());
+                }
             }
             for part in object.parts.iter_mut().filter(|part| !part.mesh.is_published) {
                 let needs_no_copy = !part.instance.program().reads_surface() && !part.mesh.facts.lacks_normals;
@@ -279,7 +287,16 @@ fn start_job(
             allowance.to_copy = allowance.to_copy.saturating_sub(mesh.facts.vertex_count);
         }
         vertices += mesh.facts.vertex_count;
-        ids.push(PartId { root, entity: *entity, mesh: mesh.id, serial: mesh.facts.serial, program: mesh.program });
+        let is_settled = mesh.is_prepared && mesh.is_published;
+        let settled = mesh.geometry.as_ref().map(|geometry| Arc::as_ptr(geometry).addr());
+        ids.push(PartId {
+            root,
+            entity: *entity,
+            mesh: mesh.id,
+            serial: mesh.facts.serial,
+            program: mesh.program,
+            settled: if is_settled { settled } else { None },
+        });
     }
     let request = builder.build()?;
     let finds_shelter = builder.needs.iter().any(|needs| !needs.fields.is_empty());

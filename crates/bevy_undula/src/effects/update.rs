@@ -117,7 +117,9 @@ impl Updater<'_, '_> {
             if has_part_moved {
                 part.placement.object_from_mesh = self.hierarchy.root_from(part.entity, root);
             }
-            let has_moved = has_part_moved || (global.is_changed() && part.instance.program().reads_transforms());
+            // Bevy marks a root as changed whenever anything below it has, so the transforms are compared.
+            let has_object_moved = global.is_changed() && part.placement.world_from_object != global.affine();
+            let has_moved = has_part_moved || (has_object_moved && part.instance.program().reads_transforms());
             let is_renewed = has_changed || has_moved || part.upload == Upload::First;
             if is_renewed {
                 part.placement.world_from_object = global.affine();

@@ -55,10 +55,18 @@ impl SceneInstance {
         self.textures.tidy();
     }
 
+    /// Makes the next [`play`](Self::play) put back every object and node that has been moved by hand.
+    pub fn reset_transforms(&mut self) {
+        for object in &mut self.objects {
+            object.transforms.clear();
+        }
+    }
+
     /// Shows the scene exactly as it is at `time`, whatever came before. Its parent must be at the origin.
     pub fn show(&mut self, world: &mut World, scene: &Scene, time: f64) -> Result<(), Error> {
         self.is_driven = true;
         self.time = time;
+        self.reset_transforms();
         for (index, contents) in self.simulation.at(scene, time).into_iter().enumerate() {
             let object = &scene.objects[index];
             self.objects[index].pose(world, scene, index, time, &mut self.textures)?;

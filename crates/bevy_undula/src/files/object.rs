@@ -35,8 +35,8 @@ impl MeshForm {
 pub(super) struct ObjectEntities {
     pub(super) root: Entity,
     nodes: Vec<Entity>,
-    /// What the root, and then each node, was last given.
-    transforms: Vec<Transform>,
+    /// What the root, and then each node, was last given. While this is empty, all are written.
+    pub(super) transforms: Vec<Transform>,
     parts: Vec<Part>,
     /// Whether it is drawn from both sides, whatever its materials say.
     shows_backs: bool,

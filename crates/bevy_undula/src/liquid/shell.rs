@@ -153,7 +153,7 @@ pub(super) fn find_changed(
         for vessel in owner.into_iter().chain(earlier) {
             let Ok(mut shell) = shells.get_mut(vessel) else { continue };
             let known = shell.parts.iter().flatten().find(|part| part.entity == entity).map(|part| part.mesh);
-            let present = mesh.map(|mesh| mesh.id()).filter(|_| owner == Some(vessel));
+            let present = if owner == Some(vessel) { mesh.map(|mesh| mesh.id()) } else { None };
             if known != present {
                 shell.parts = None;
             }

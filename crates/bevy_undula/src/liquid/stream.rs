@@ -19,6 +19,7 @@ pub(super) struct Streams {
 
 pub(super) fn draw(
     bottles: Query<(Entity, Ref<LiquidState>, &Shell, &VesselBinding)>,
+    rebound: Query<(Entity, &LiquidState), Changed<VesselBinding>>,
     pouring: Res<Pouring>,
     mut streams: Local<Streams>,
     mut meshes: ResMut<Assets<Mesh>>,
@@ -27,7 +28,13 @@ pub(super) fn draw(
 ) {
     let Streams { by_vessel, material } = &mut *streams;
     let mut ended = std::mem::take(by_vessel);
-    let candidates: EntityHashSet = ended.keys().chain(&pouring.sources).copied().collect();
+    let mut candidates: EntityHashSet = ended.keys().chain(&pouring.sources).copied().collect();
+    // A stream that stands still may have begun before its vessel was ready to be drawn.
+    for (bottle, state) in &rebound {
+        if !state.stream.is_empty() {
+            candidates.insert(bottle);
+        }
+    }
     for (bottle, state, shell, binding) in bottles.iter_many(&candidates) {
         if binding.body.is_none() {
             continue;

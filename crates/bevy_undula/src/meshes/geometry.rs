@@ -10,9 +10,18 @@ use undula::query::Body;
 
 use super::convert::to_bevy;
 use super::facts::{MeshCopy, layout_of};
-use super::subdivide::Refined;
 use crate::assets::LazyMesh;
 use crate::compat::layout::{put_in_padding, surface_attribute};
+
+/// A mesh as fine as it is drawn, with normals.
+pub(super) struct Refined {
+    pub(super) source: Arc<MeshCopy>,
+    pub(super) mesh: Arc<undula::mesh::Mesh>,
+    /// For each new vertex, the two that it lies between.
+    pub(super) parents: Vec<[u32; 2]>,
+    /// Whether it has vertices or attributes that the source lacks, other than normals.
+    pub(super) is_changed: bool,
+}
 
 pub(crate) struct Geometry {
     /// As queries need it.

@@ -10,9 +10,9 @@ use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use undula::mesh::{Field, Part, Surface, exposure_of_parts, touching_parts};
 
-use super::geometry::{Geometry, Recipe};
+use super::geometry::{Geometry, Recipe, Refined};
 use super::request::{ObjectRequest, PartRequest, Request};
-use super::subdivide::{Cluster, MOST_COMPARED, Refined, Subdivider};
+use super::subdivide::{Cluster, MOST_COMPARED, Subdivider};
 use crate::jobs::{Job, Jobs};
 use crate::problem::Cause;
 

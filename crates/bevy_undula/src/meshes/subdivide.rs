@@ -7,23 +7,13 @@ use bevy::math::Affine3A;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use undula::Error;
-use undula::mesh::{Mesh, Part, Subdivided, Subdivision};
+use undula::mesh::{Part, Subdivided, Subdivision};
 
-use super::facts::MeshCopy;
+use super::geometry::Refined;
 use super::request::round_edge_down;
 
 /// Each result is compared with this many earlier ones of its mesh, to find one that it can share.
 pub(super) const MOST_COMPARED: usize = 16;
-
-/// A mesh as fine as it is drawn, with normals.
-pub(super) struct Refined {
-    pub(super) source: Arc<MeshCopy>,
-    pub(super) mesh: Arc<Mesh>,
-    /// For each new vertex, the two that it lies between.
-    pub(super) parents: Vec<[u32; 2]>,
-    /// Whether it has vertices or attributes that the source lacks, other than normals.
-    pub(super) is_changed: bool,
-}
 
 /// Parts that touch, and so are subdivided alike.
 pub(super) struct Cluster {

@@ -214,7 +214,7 @@ fn a_material_that_cannot_take_effects_says_what_to_add() {
     expect(&mut studio, entity, "normals.wgsl cannot show colour effects; add `#import undula::shade`");
 
     let entity = studio.spawn((mesh.clone(), normals, Glass { cap: 0.2, ..default() }));
-    expect(&mut studio, entity, "only from a StandardMaterial");
+    expect(&mut studio, entity, "needs a StandardMaterial");
 
     let unaware = "@vertex fn vertex() -> @builtin(position) vec4<f32> { return vec4(0.0); }
         @fragment fn fragment() -> @location(0) vec4<f32> { return vec4(0.0); }";

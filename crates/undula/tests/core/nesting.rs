@@ -23,7 +23,9 @@ fn a_nested_program_equals_two_passes() {
             let outer_from_inner = samples::transform(&mut random);
             let outer_placement = Placement::new(mesh.bounds().transformed(outer_from_inner).grown(0.5));
             let first_pass = deformed(&mesh, inner, outer_from_inner, TIME);
-            let second_pass = Instance::at_time(outer, &outer_placement, TIME).unwrap();
+            let mut second_pass = Instance::at_time(outer, &outer_placement, TIME).unwrap();
+            let mut outer_clock = Clock::at(TIME);
+            second_pass.tick(&mut outer_clock, 0.0);
             let expected = deformed_by(&first_pass, outer, &second_pass);
 
             let mut nested = Instance::new(Arc::new(Program::compile_nested(inner, &[outer], Mount::Part)));
@@ -34,7 +36,7 @@ fn a_nested_program_equals_two_passes() {
             };
             assert!(matches!(nested.update(inner, &placement), Err(Error::ShapeChanged)));
             nested.update_nested(inner, &placement, &[enclosing]).unwrap();
-            nested.tick_nested(&mut Clock::at(TIME), 0.0, &[&Clock::at(TIME)]);
+            nested.tick_nested(&mut Clock::at(TIME), 0.0, &[&outer_clock]);
             let actual = deformed_by(&mesh, inner, &nested);
 
             let gap = largest_gap(&actual.positions, &expected.positions) / expected.bounds().size();

@@ -156,6 +156,8 @@ impl Viewport {
         world.resource_mut::<Time<Virtual>>().set_relative_speed_f64(session.speed);
         world.insert_resource(bevy_undula::LiquidGravity(scene.gravity.at(session.time)));
         if session.is_live {
+            // The grip reads where the scene has its object, and then moves it from there.
+            set.objects.reset_transforms();
             set.objects.play(world, scene, session.time)
         } else {
             set.objects.show(world, scene, session.time)
