@@ -29,7 +29,7 @@ fn setup(mut commands: Commands, assets: Res<AssetServer>) {
         MeshMaterial3d(assets.add(Toon::from(Color::srgb(0.85, 0.2, 0.15)))),
         Transform::from_xyz(0.0, 1.35, 0.0).with_scale(Vec3::new(1.0, 0.55, 1.0)),
     );
-    let snow = Snow { coverage: 0.06, softness: 0.02, depth: Some(0.03), ..default() };
+    let snow = Snow { coverage: 0.08, softness: 0.07, depth: Some(0.02), ..default() };
     commands.spawn((Effects::new().with(Wind::default()).with(snow), Visibility::default(), children![stem, cap]));
 }
 
