@@ -1,7 +1,5 @@
 use std::f64::consts::TAU;
 
-use smallvec::SmallVec;
-
 /// An object's time, the phases of its effects, and the state of their springs.
 ///
 /// Phases are added up rather than multiplied out, so a change of speed never jumps. They are kept
@@ -10,8 +8,7 @@ use smallvec::SmallVec;
 #[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect))]
 pub struct Clock {
     time: f64,
-    /// Inline, since a crowd reads them in every frame.
-    phases: SmallVec<[Phase; 2]>,
+    phases: Vec<Phase>,
     springs: Vec<Spring>,
 }
 
