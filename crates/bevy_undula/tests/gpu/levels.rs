@@ -97,7 +97,7 @@ fn a_name_in_parts_may_belong_to_a_mesh_that_arrives_later() {
     let expected =
         studio.picture_of((squash.clone(), Visibility::default(), children![parts(-0.4, "Early"), parts(0.4, "Late")]));
     let root = studio.spawn((squash, Visibility::default(), children![parts(-0.4, "Early")]));
-    assert_eq!(studio.problems().len(), 1);
+    assert_eq!(studio.awaited_problems().len(), 1);
     studio.spawn((parts(0.4, "Late"), ChildOf(root)));
     studio.picture().assert_like(&expected, "both");
 }

@@ -36,6 +36,17 @@ impl Studio {
         (0..5).flat_map(frame).collect()
     }
 
+    /// The same, but waits for the first: one that another thread finds can take any number of frames.
+    pub fn awaited_problems(&mut self) -> Vec<String> {
+        for _ in 0..200 {
+            let problems = self.problems();
+            if !problems.is_empty() {
+                return problems;
+            }
+        }
+        panic!("no problem was reported");
+    }
+
     pub fn opaque_draws(&self) -> usize {
         let phases = self.sub_app(RenderApp).world().resource::<ViewBinnedRenderPhases<Opaque3d>>();
         phases

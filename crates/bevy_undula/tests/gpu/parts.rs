@@ -94,7 +94,7 @@ fn a_name_that_matches_nothing_is_a_problem_that_lists_the_names() {
     for insert in inserts {
         let (root, _) = studio.assembly(&[("Trunk", &Shape::sphere(8)), ("Leaves", &Shape::plane(1))], &GREY.into());
         insert(&mut studio.edit(root));
-        let problems = studio.problems();
+        let problems = studio.awaited_problems();
         assert!(
             problems.len() == 1 && problems[0].contains("`leaves`") && problems[0].contains("Trunk"),
             "{problems:?}"
