@@ -21,6 +21,7 @@ pub(crate) use helper::{Follows, helper, put};
 pub use material_types::UndulaMaterialPlugin;
 pub(crate) use pipeline::{AnyMaterial, flags};
 pub(crate) use requests::{Appearance, Deformation, Replacement};
+#[cfg(feature = "picking")]
 pub(crate) use resolve::Drawn;
 pub(crate) use shader::{MaterialNeeds, StackShaders};
 
