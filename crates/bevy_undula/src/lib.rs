@@ -47,7 +47,7 @@ pub use binding::{UndulaHelper, UndulaMaterialPlugin};
 pub use clock::EffectClock;
 pub use components::{Effects, NoEffects, NotReflected};
 pub use effects::{EffectSource, follow};
-pub use liquid::{LiquidGravity, LiquidPlugin, LiquidState, Spill};
+pub use liquid::{Landing, LiquidGravity, LiquidPlugin, LiquidState, NotSplashed, Spill, Transfer};
 pub use maps::{image_map, to_color};
 pub use mirror::{MAX_MIRROR_PLANES, MirrorHelper, MirrorLayers, MirrorPlugin};
 pub use one_shot::{EffectEnded, OneShot};
@@ -74,8 +74,8 @@ pub mod prelude {
     #[cfg(feature = "files")]
     pub use crate::files::{EffectsFile, EffectsFrom, SceneFile, SceneFrom};
     pub use crate::{
-        EffectClock, EffectEnded, Effects, EffectsPlugin, LiquidGravity, LiquidPlugin, LiquidState, MirrorLayers,
-        MirrorPlugin, NoEffects, NotReflected, OneShot, PartNames, RegisterEffect, Spill, Surfaces,
-        UndulaMaterialPlugin, UndulaPlugin, follow, image_map,
+        EffectClock, EffectEnded, Effects, EffectsPlugin, Landing, LiquidGravity, LiquidPlugin, LiquidState,
+        MirrorLayers, MirrorPlugin, NoEffects, NotReflected, NotSplashed, OneShot, PartNames, RegisterEffect, Spill,
+        Surfaces, Transfer, UndulaMaterialPlugin, UndulaPlugin, follow, image_map,
     };
 }

@@ -140,6 +140,11 @@ impl Reporter<'_, '_> {
         }
     }
 
+    /// Logs something that works, but may not be what was meant.
+    pub(crate) fn warn(&self, entity: Entity, doubt: impl std::fmt::Display) {
+        warn!("{}: {doubt}", self.names.get(entity).map_or_else(|_| entity.to_string(), Name::to_string));
+    }
+
     pub(crate) fn note_loading(&mut self) {
         self.loading.this_frame = true;
     }

@@ -22,8 +22,8 @@ pub(crate) enum BindSteps {
     /// It comes before effects, which also act on the liquid's body.
     Liquid,
     Effects,
-    /// It comes after effects, because a reflection lies on the deformed mesh.
-    Mirrors,
+    /// Mirrors and labels lie on copies of meshes, which borrow those meshes' effects.
+    Copies,
     /// What the others have asked for becomes one material for each mesh.
     Resolve,
 }
@@ -33,6 +33,15 @@ pub(crate) enum BindSteps {
 pub(crate) enum UpdateSteps {
     Clocks,
     Write,
+}
+
+/// Where a view draws what bends light, in the render world.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ClearPass {
+    /// It comes after the opaque meshes, and takes what it has drawn out of Bevy's later phases.
+    Draw,
+    /// It puts that back, once those have been drawn.
+    Restore,
 }
 
 pub(crate) fn plugin(app: &mut App) {
@@ -47,7 +56,7 @@ pub(crate) fn plugin(app: &mut App) {
         .after(VisibilitySystems::VisibilityPropagate)
         .before(VisibilitySystems::CheckVisibility)
         .before(SimulationLightSystems::CheckLightVisibility);
-    let bind_steps = (BindSteps::Forget, BindSteps::Liquid, BindSteps::Effects, BindSteps::Mirrors, BindSteps::Resolve);
+    let bind_steps = (BindSteps::Forget, BindSteps::Liquid, BindSteps::Effects, BindSteps::Copies, BindSteps::Resolve);
     app.configure_sets(PostUpdate, (bind, update))
         .configure_sets(PostUpdate, bind_steps.chain().in_set(UndulaSystems::Bind))
         .configure_sets(PostUpdate, (UpdateSteps::Clocks, UpdateSteps::Write).chain().in_set(UndulaSystems::Update));

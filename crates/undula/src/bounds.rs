@@ -80,6 +80,11 @@ impl Bounds {
         self.min.cmple(other.min).all() && self.max.cmpge(other.max).all()
     }
 
+    /// Whether the two have any point in common.
+    pub fn overlaps(self, other: Bounds) -> bool {
+        self.min.cmple(other.max).all() && self.max.cmpge(other.min).all()
+    }
+
     /// Whether it has no infinite or NaN side.
     pub fn is_finite(self) -> bool {
         self.extent().is_finite()

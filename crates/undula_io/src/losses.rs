@@ -193,7 +193,9 @@ impl Feature {
                 "moving liquid, or the keys of its fill and other parameters",
                 Some("it keeps its first shape, which the error does not count"),
             ),
-            Feature::VesselClips => ("the animation clips of a model that holds liquid", Some("a vessel is rigid")),
+            Feature::VesselClips => {
+                ("the animation clips of a skinned or morphed model that holds liquid", Some("a vessel is rigid"))
+            }
             Feature::HiddenVessel => ("a vessel without `glass`", Some("to keep it, add `glass` with the style `own`")),
             Feature::Reflection => ("a mirror's reflection", Some("it keeps its own material")),
             Feature::Discard => {
@@ -299,6 +301,7 @@ fn features(scene: &Scene, index: usize, from: f64, to: f64) -> Result<BTreeSet<
         model,
         animation,
         vessel,
+        carrier: _,
         effects,
         name: _,
         bounds: _,
@@ -325,8 +328,8 @@ fn features(scene: &Scene, index: usize, from: f64, to: f64) -> Result<BTreeSet<
     };
     note(nodes.iter().filter(|node| node.name.is_some()).count() > 1, Feature::NodeNames);
     note(!skins.is_empty(), Feature::Rig);
-    note(has_clips && vessel.is_none(), Feature::Clips);
-    note(has_clips && vessel.is_some(), Feature::VesselClips);
+    note(has_clips && object.can_play_clips(), Feature::Clips);
+    note(has_clips && !object.can_play_clips(), Feature::VesselClips);
     note(animation.is_some() && animations.len() > 1, Feature::OtherClips);
     note(motion.is_any() && to > from, Feature::Motion);
     note(motion.placing, Feature::PlacingKeys);

@@ -76,7 +76,7 @@ pub(super) fn register<M: Material<Data: Clone + Eq + Hash>>(app: &mut App) {
             read: |world, id| Some(Box::new(world.get_resource::<Assets<M>>()?.get(id.typed::<M>())?.clone())),
         })
     });
-    let note_swaps = note_swaps::<M>.after(BindSteps::Mirrors).before(BindSteps::Resolve);
+    let note_swaps = note_swaps::<M>.after(BindSteps::Copies).before(BindSteps::Resolve);
     let note_edits = note_edits::<M>.after(AssetEventSystems).run_if(resource_exists::<Assets<M>>);
     app.add_systems(PostUpdate, (note_swaps, note_edits));
 }

@@ -20,6 +20,7 @@ use super::material_types::{HasRequest, MaterialTypes, any_material_name};
 use super::requests::{Appearance, Deformation, PendingDraws};
 use super::warmup;
 use crate::compat::instances::{InstanceOverride, OverrideChanges, extract_again};
+use crate::hierarchy::AttachedTo;
 use crate::jobs::Job;
 use crate::meshes::{FactsCache, Geometry, Preparations, Prepared, Request};
 use crate::params::{ParamBuffer, Slot};
@@ -93,8 +94,8 @@ fn resolve_pending(world: &mut World) {
                 world.resource_mut::<Loading>().this_frame = true;
                 continue;
             }
-            Err(Blocked::By(_, cause)) => {
-                report(world, entity, cause);
+            Err(Blocked::By(at_fault, cause)) => {
+                report(world, if world.get::<Drawn>(at_fault).is_some() { at_fault } else { entity }, cause);
                 None
             }
         };
@@ -135,9 +136,11 @@ fn plan(world: &mut World, entity: Entity) -> Result<Draw, Blocked> {
             return Ok(Draw { instance, material: None, geometry: None, deformation, _appearance: None, _slots: None });
         }
         Some(Appearance::Replaced { material, slot }) => {
-            let has_standard_material = found.contains::<MeshMaterial3d<StandardMaterial>>();
-            if material.shows_own_material() && !has_standard_material && any_material_name(world, found).is_some() {
-                return Err(Blocked::By(entity, Cause::NoStandardMaterial));
+            // A helper shows the material of the entity that it is attached to.
+            let owner = found.get::<AttachedTo>().and_then(|owner| world.get_entity(owner.0).ok()).unwrap_or(found);
+            let has_standard_material = owner.contains::<MeshMaterial3d<StandardMaterial>>();
+            if material.shows_own_material() && !has_standard_material && any_material_name(world, owner).is_some() {
+                return Err(Blocked::By(owner.id(), Cause::NoStandardMaterial));
             }
             (Source::Plugin(material.clone()), Some(slot))
         }

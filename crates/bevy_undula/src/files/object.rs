@@ -14,6 +14,7 @@ use undula_io::{Error, Scene};
 use super::materials::material;
 use super::textures::Textures;
 use crate::components::NotReflected;
+use crate::liquid::RestPlace;
 use crate::part_names::PartNames;
 
 /// Each mesh once for each form that materials need of it, however many objects share it.
@@ -59,6 +60,7 @@ impl ObjectEntities {
                 world.spawn((Visibility::default(), ChildOf(node.parent.map_or(root, |parent| nodes[parent])))).id(),
             );
         }
+        let at_rest = object.model.pose(None, 0.0);
         let part = |part: &model::Part| {
             let form = MeshForm::of(&object.material(part, 0.0));
             let forms = meshes.entry(Arc::as_ptr(&part.mesh)).or_default();
@@ -74,6 +76,9 @@ impl ObjectEntities {
                 PartNames(object.model.names_of(part)),
                 ChildOf(nodes[part.node]),
             ));
+            if object.animation.is_some() {
+                entity.insert(RestPlace(at_rest.transforms[part.node]));
+            }
             if !object.is_reflected {
                 entity.insert(NotReflected);
             }

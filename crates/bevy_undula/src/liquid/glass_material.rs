@@ -1,4 +1,4 @@
-//! The material of glass: the model's own, which labels keep, with the glass shader.
+//! The material of toon glass.
 
 use std::hash::BuildHasher;
 
@@ -8,7 +8,6 @@ use bevy::pbr::{ExtendedMaterial, MaterialExtension, MaterialExtensionKey, Mater
 use bevy::prelude::*;
 use bevy::render::render_resource::{AsBindGroup, RenderPipelineDescriptor, SpecializedMeshPipelineError};
 use bevy::shader::ShaderRef;
-use undula::liquid::{Glass, GlassStyle};
 
 use crate::binding::{AnyMaterial, Replacement, flags};
 
@@ -22,10 +21,8 @@ pub(super) fn load_shader(app: &mut App) {
 #[derive(Asset, AsBindGroup, TypePath, Clone, Copy, PartialEq, Eq, Hash)]
 #[bind_group_data(GlassExtension)]
 pub(super) struct GlassExtension {
-    is_physical: bool,
-    /// Whether any of the model's own material shows.
-    has_label: bool,
-    is_textured: bool,
+    pub(super) is_textured: bool,
+    pub(super) casts_shadows: bool,
 }
 
 impl From<&GlassExtension> for GlassExtension {
@@ -35,24 +32,16 @@ impl From<&GlassExtension> for GlassExtension {
 }
 
 impl GlassExtension {
-    pub(super) fn of(glass: &Glass) -> Self {
-        GlassExtension {
-            is_physical: glass.style == GlassStyle::Physical,
-            has_label: glass.has_bands() || glass.strength < 1.0,
-            is_textured: glass.texture.is_some(),
-        }
-    }
-
     /// The glass for a mesh whose own material is `own`.
     pub(super) fn over(
         self,
         own: Option<AssetId<StandardMaterial>>,
         materials: &Assets<StandardMaterial>,
     ) -> GlassMaterial {
-        // With no label, all that matters about that is which faces it shows. Other glass can then share the draw.
+        // All that matters about that is which faces it shows. Other glass can then share the draw.
         let shows_other_faces =
             |id| materials.get(id).is_some_and(|own| own.cull_mode != StandardMaterial::default().cull_mode);
-        GlassMaterial { extension: self, source: own.filter(|&id| self.has_label || shows_other_faces(id)) }
+        GlassMaterial { extension: self, source: own.filter(|&id| shows_other_faces(id)) }
     }
 }
 
@@ -72,11 +61,9 @@ impl Replacement for GlassMaterial {
     }
 
     fn material(&self, source: Option<&StandardMaterial>) -> Box<dyn AnyMaterial> {
-        // Bevy picks the pass by these. The shader sets the amounts for each pixel.
-        let is_physical = self.extension.is_physical;
         let base = StandardMaterial {
-            alpha_mode: if is_physical { AlphaMode::Mask(f32::MIN) } else { AlphaMode::Premultiplied },
-            specular_transmission: if is_physical { 1.0 } else { 0.0 },
+            alpha_mode: AlphaMode::Premultiplied,
+            specular_transmission: 0.0,
             opaque_render_method: OpaqueRendererMethod::Forward,
             ..source.cloned().unwrap_or_default()
         };
@@ -84,15 +71,11 @@ impl Replacement for GlassMaterial {
     }
 
     fn casts_shadows(&self) -> bool {
-        self.extension.is_physical || self.extension.has_label
+        self.extension.casts_shadows
     }
 
     fn needs_normals(&self) -> bool {
         true
-    }
-
-    fn shows_own_material(&self) -> bool {
-        self.extension.has_label
     }
 }
 
@@ -117,14 +100,9 @@ impl MaterialExtension for GlassExtension {
         key: MaterialExtensionKey<Self>,
     ) -> Result<(), SpecializedMeshPipelineError> {
         if let Some(fragment) = &mut descriptor.fragment {
-            let GlassExtension { is_physical, has_label, is_textured } = key.bind_group_data;
             // Glass is in no prepass, so the normals there belong to what lies behind it.
             fragment.shader_defs.retain(|def| *def != "LOAD_PREPASS_NORMALS".into());
-            fragment.shader_defs.extend(flags([
-                ("PHYSICAL", is_physical),
-                ("LABEL", has_label),
-                ("TEXTURED", is_textured),
-            ]));
+            fragment.shader_defs.extend(flags([("TEXTURED", key.bind_group_data.is_textured)]));
         }
         Ok(())
     }

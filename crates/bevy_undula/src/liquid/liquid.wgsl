@@ -1,4 +1,4 @@
-// A vessel's cavity, cut by the liquid's surface. Front faces are the body. Back faces show through
+// Opaque liquid: a vessel's cavity, cut by the liquid's surface. Front faces are the body. Back faces show through
 // the cut, and are shaded as the surface that the eye meets on its way to them.
 
 #import bevy_pbr::{
@@ -8,12 +8,14 @@
     pbr_functions,
 }
 #import undula::{rest_position, shade}
+#import undula_froth::{TAU, blotches, lather, ripples, scatter}
 #import undula_params::{appearance_slot, row, sample_color_map}
 
 #ifdef PREPASS_PIPELINE
 #import bevy_pbr::prepass_io::VertexOutput
 #else
 #import bevy_pbr::{forward_io::VertexOutput, mesh_types, mesh_view_types, mesh_view_bindings::lights, pbr_types, shadows}
+#import undula_lighting::{lights_at, rim_light}
 #endif
 
 // The rows of `LiquidMotion` and of `LiquidColors` in `look.rs`.
@@ -26,9 +28,8 @@ const BODY = 0u; // colour, density
 const TOP = 1u; // colour, and the slot of the texture
 const FOAM = 2u; // colour, and the band's width in the vessel's widths
 const RIM = 3u; // colour, power
-const SIDE = 4u; // a direction across the mesh, which the texture is wrapped from
+const SIDE = 4u; // a direction across the mesh, which the texture is wrapped from, and the glow
 
-const TAU = 6.2831853;
 // Water's.
 const REFRACTION = 0.75;
 
@@ -47,23 +48,6 @@ struct Wall {
     ripple: f32,
     foam: f32,
     time: f32,
-}
-
-// Near enough to a sine for water, at a fraction of the cost on a software driver.
-fn sway(angles: vec3<f32>) -> vec3<f32> {
-    let t = fract(angles / TAU) * 2.0 - 1.0;
-    return 4.0 * t * (abs(t) - 1.0);
-}
-
-// The slope (xyz) and the height (w) of three crossing wave trains, in widths. Speeds are whole turns in 8 seconds, where time wraps.
-fn ripples(p: vec3<f32>, time: f32) -> vec4<f32> {
-    let a = vec3(11.0, 3.0, 6.0);
-    let b = vec3(-7.0, 9.0, 15.0);
-    let c = vec3(21.0, -13.0, -12.0);
-    let phases = vec3(dot(p, a), dot(p, b), dot(p, c)) + time * TAU * vec3(1.5, -1.875, 2.5);
-    let sizes = vec3(0.009, 0.006, 0.003);
-    let slopes = sway(phases + TAU / 4.0) * sizes;
-    return vec4(a * slopes.x + b * slopes.y + c * slopes.z, dot(sway(phases), sizes));
 }
 
 fn wall_at(in: VertexOutput) -> Wall {
@@ -142,23 +126,6 @@ fn fragment(in: VertexOutput) {
 #endif
 
 #else
-
-fn scatter(cell: vec3<f32>) -> vec3<f32> {
-    let mixed = bitcast<vec3<u32>>(vec3<i32>(cell)) * vec3(0x9e3779b1u, 0x85ebca6bu, 0x2c1b3c6du);
-    let bits = (mixed.x ^ mixed.y ^ mixed.z ^ (mixed.x >> 13u) ^ (mixed.z >> 17u)) * 0x297a2d39u;
-    return vec3<f32>((vec3(bits) >> vec3(24u, 16u, 8u)) & vec3(255u)) / 255.0;
-}
-
-// 0 on the skin between foam's cells, up to 1 inside them.
-fn lather(p: vec3<f32>) -> f32 {
-    var inside = 0.0;
-    for (var layer = 0.0; layer < 3.0; layer += 1.0) {
-        let q = p * (1.0 + 0.45 * layer) + layer * 7.3;
-        let random = scatter(floor(q));
-        inside = max(inside, 1.0 - smoothstep(0.2, 0.42, distance(fract(q), 0.4 + 0.2 * random) * (1.0 + 0.6 * random.x)));
-    }
-    return inside;
-}
 
 // How much of the pixel rising bubbles cover, along `run` of a ray into the liquid. Each cell of a drifting lattice may hold one.
 fn bubbles(wall: Wall, start: vec3<f32>, ray: vec3<f32>, run: f32) -> f32 {
@@ -240,8 +207,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
     var blotch = 0.0;
     if detail > 0.0 {
         cells = lather(position / wall.width * 22.0) * detail;
-        let swirl = position / wall.width * 13.0 + 1.3 * sway(position.zxy / wall.width * 17.0);
-        blotch = dot(sway(swirl), sway(swirl.yzx * 1.3 + 1.0)) * detail;
+        blotch = blotches(position / wall.width) * detail;
     }
     var normal = normalize(in.world_normal);
     var color = body.rgb;
@@ -261,7 +227,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
         let to_top = -wall.height / max(dot(ray, wall.up), 1e-3);
         run = min(through * mix(0.45, 1.0, saturate(dot(normal, eye))), to_top + 0.25 * through);
 #ifdef TEXTURED
-        let side = normalize((mesh_functions::get_world_from_local(in.instance_index) * row(colors + SIDE)).xyz);
+        let side = normalize((mesh_functions::get_world_from_local(in.instance_index) * vec4(row(colors + SIDE).xyz, 0.0)).xyz);
         let uv = vec2(atan2(dot(radial, side), dot(radial, cross(side, axis.xyz))) / TAU + 0.5, 0.5 - dot(from_center, axis.xyz) / axis.w);
         color *= sample_color_map(u32(row(colors + TOP).w), vec2(uv.x, clamp(uv.y, 0.002, 0.998))).rgb;
 #endif
@@ -315,7 +281,12 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
     pbr.material.reflectance = vec3(select(0.5, 0.3, is_body));
     pbr.material.emissive = vec4(color * glow(in, wall, normal, ray) * mix(0.35, 1.0, clear), 0.0);
     color = pbr_functions::apply_pbr_lighting(pbr).rgb * (1.0 + 0.35 * shine);
+    if any(added > vec3(0.0)) {
+        added *= rim_light(lights_at(in.position.xy, in.world_position, is_orthographic), in.world_position.xyz, normal);
+    }
 #endif
+
+    added += body.rgb * row(colors + SIDE).w;
 
     var out: Output;
     out.color = pbr_functions::main_pass_post_lighting_processing(pbr, vec4(color + added, 1.0));

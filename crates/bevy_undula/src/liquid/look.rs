@@ -1,11 +1,12 @@
 //! The parameters that `liquid.wgsl` and `glass.wgsl` read. Each line of four numbers there is a row of a struct here.
 
+use bevy::math::Affine3A;
 use bevy::prelude::*;
 use bytemuck::{Pod, Zeroable};
-use undula::Bounds;
-use undula::liquid::{Glass, GlassStyle, Liquid, Vessel};
+use undula::liquid::{Glass, Liquid, Vessel};
 use undula::param::{Pixels, Ramp, Rgba};
 
+use super::shell::Placed;
 use super::state::LiquidState;
 
 /// The seconds after which the shader's ripples and bubbles repeat.
@@ -18,6 +19,10 @@ const FOAM_WHITENESS: f32 = 0.45;
 const FOAM_WIDTH: f32 = 0.015;
 /// The unset rim, as a share of the liquid's colour.
 const RIM_SHARE: f32 = 0.3;
+/// The band that beer has instead.
+const BEER_HEAD: f32 = 0.2;
+/// Fizz shows as the bubbles of this much foam.
+const FIZZ_FOAM: f32 = 0.45;
 const RAMP_TEXELS: usize = 256;
 
 /// What changes as a liquid moves. Positions are measured from the mesh's origin.
@@ -56,19 +61,17 @@ pub(super) struct LiquidColors {
     rim_power: f32,
 
     /// A direction across the mesh, which the texture is wrapped from.
-    side: [f32; 4],
+    side: Vec3,
+    glow: f32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct GlassParams {
-    /// Takes a world point to a share of the model's height.
-    height_from_world: [f32; 4],
-
     pivot_height: f32,
     gradient_offset: f32,
     specular_fade: f32,
-    model_width: f32,
+    padding: f32,
 
     color: [f32; 4],
 
@@ -82,107 +85,91 @@ pub(super) struct GlassParams {
 
     rim_color: [f32; 4],
 
-    label_bottom: f32,
-    label_top: f32,
-    cap_start: f32,
-    strength: f32,
-
     /// Those of the ramps and the texture, then padding.
     map_slots: [u32; 4],
 }
 
 /// Whether a glass looks different once its vessel has moved.
 pub(super) fn reads_place(glass: &Glass) -> bool {
-    glass.has_bands()
-        || glass.style == GlassStyle::Physical
-        || glass.bottom_color != glass.top_color
-        || glass.specular_fade.is_some()
+    glass.bottom_color != glass.top_color || glass.specular_fade.is_some()
 }
 
-fn rgb(color: Rgba) -> Vec3 {
+pub(super) fn rgb(color: Rgba) -> Vec3 {
     Vec3::from_slice(&color.0)
 }
 
-/// A box's sides in the world.
-fn sides(bounds: Bounds, global: &GlobalTransform) -> Vec3 {
-    let matrix = global.affine().matrix3;
-    bounds.extent() * Vec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length())
+/// The cavity's height, and the mean of its two widths.
+fn height_and_width(sides: Vec3) -> (f32, f32) {
+    (sides.z, sides.x.midpoint(sides.y).max(f32::MIN_POSITIVE))
 }
 
-/// The height along `up`, and the mean of the other two sides.
-fn height_and_width(sides: Vec3, up: Vec3) -> (f32, f32) {
-    let height = sides.dot(up.abs());
-    (height, ((sides.element_sum() - height) / 2.0).max(f32::MIN_POSITIVE))
+/// How high the ripples are, 0 to 1.
+pub(super) fn ripple_height(state: &LiquidState) -> f32 {
+    state.ripple() * (state.fill().min(1.0 - state.fill()) / RIPPLE_ROOM).min(1.0)
+}
+
+pub(super) fn wrapped_time(state: &LiquidState) -> f32 {
+    ((state.time / TIME_WRAP).fract() * TIME_WRAP) as f32
 }
 
 pub(super) fn liquid_motion(
     state: &LiquidState,
     vessel: &Vessel,
-    global: &GlobalTransform,
+    placed: &Placed,
+    fizz: f32,
     colors_slot: u32,
 ) -> LiquidMotion {
-    let matrix = global.affine().matrix3;
+    let Placed { world_from_object, mesh_origin, .. } = *placed;
     let plane = state.cutting_plane(vessel);
-    let (vessel_height, vessel_width) = height_and_width(sides(vessel.bounds(), global), vessel.up());
+    let (vessel_height, vessel_width) = height_and_width(vessel.sides(world_from_object));
+    let object_origin = Vec3::from(world_from_object.translation) - mesh_origin;
     LiquidMotion {
         surface_normal: plane.normal,
-        surface_level: -plane.height_of(global.translation()),
+        surface_level: -plane.height_of(mesh_origin),
         vessel_width,
-        ripple: state.ripple() * (state.fill().min(1.0 - state.fill()) / RIPPLE_ROOM).min(1.0),
-        foam: state.foam(),
-        time: ((state.time / TIME_WRAP).fract() * TIME_WRAP) as f32,
-        vessel_center: matrix * vessel.bounds().center(),
+        ripple: ripple_height(state),
+        foam: state.foam().max(FIZZ_FOAM * fizz.min(1.0)),
+        time: wrapped_time(state),
+        vessel_center: world_from_object.transform_vector3(vessel.bounds().center()) + object_origin,
         colors_slot: colors_slot as f32,
-        vessel_axis: (matrix * vessel.up()).normalize_or(Vec3::Y),
+        vessel_axis: world_from_object.transform_vector3(vessel.up()).normalize_or(Vec3::Y),
         vessel_height,
     }
 }
 
-pub(super) fn liquid_colors(liquid: &Liquid, state: &LiquidState, vessel: &Vessel, texture_slot: u32) -> LiquidColors {
+pub(super) fn liquid_colors(
+    liquid: &Liquid,
+    state: &LiquidState,
+    vessel: &Vessel,
+    mesh_from_object: Affine3A,
+    texture_slot: u32,
+) -> LiquidColors {
     let color = rgb(state.color());
-    let (_, width) = height_and_width(vessel.bounds().extent(), vessel.up());
+    let (_, width) = height_and_width(vessel.sides(Affine3A::IDENTITY));
+    let band = FOAM_WIDTH.max(BEER_HEAD * liquid.fizz * liquid.fizz);
+    let side = if vessel.up().x.abs() < 0.9 { Vec3::X } else { Vec3::Y };
     LiquidColors {
         body: color,
         density: liquid.density,
         top: liquid.top_color.map_or(color, rgb),
         texture_slot: texture_slot as f32,
         foam: liquid.foam_color.map_or(color.lerp(Vec3::ONE, FOAM_WHITENESS), rgb),
-        foam_width: liquid.foam_width.map_or(FOAM_WIDTH, |length| length / width),
+        foam_width: liquid.foam_width.map_or(band, |length| length / width),
         rim: liquid.rim_color.map_or(color * RIM_SHARE, rgb),
         rim_power: liquid.rim_power,
-        side: if vessel.up().x == 0.0 { Vec4::X } else { Vec4::Y }.into(),
+        side: mesh_from_object.transform_vector3(side.reject_from(vessel.up())),
+        glow: liquid.glow,
     }
 }
 
-pub(super) fn glass_params(
-    glass: &Glass,
-    bounds: Bounds,
-    global: &GlobalTransform,
-    [ramps, texture]: [u32; 2],
-) -> GlassParams {
+pub(super) fn glass_params(glass: &Glass, world_from_object: Affine3A, [ramps, texture]: [u32; 2]) -> GlassParams {
     /// A height that nothing reaches, in metres.
     const NO_FADE: f32 = 1e30;
-    /// Beyond either end of a model, as a share of its height.
-    const BEYOND: f32 = 10.0;
-    let matrix = global.affine().matrix3;
-    let rise = Vec3::from(matrix.z_axis.cross(matrix.x_axis)) / (matrix.determinant() * bounds.extent().y);
-    let height = rise.extend(-rise.dot(global.transform_point(bounds.min)));
-    // A band that reaches an end of the model must not be half covered there.
-    let edge = |share: f32| {
-        if share <= 0.0 {
-            -BEYOND
-        } else if share >= 1.0 {
-            BEYOND
-        } else {
-            share
-        }
-    };
     GlassParams {
-        height_from_world: if height.is_finite() { height } else { Vec4::W * 0.5 }.into(),
-        pivot_height: global.translation().y,
+        pivot_height: world_from_object.translation.y,
         gradient_offset: glass.gradient_offset,
         specular_fade: glass.specular_fade.unwrap_or(NO_FADE),
-        model_width: sides(bounds, global).min_element(),
+        padding: 0.0,
         color: glass.color.0,
         bottom_color: rgb(glass.bottom_color),
         specular_offset: glass.specular_offset,
@@ -190,10 +177,6 @@ pub(super) fn glass_params(
         specular_size: glass.specular_size,
         specular_color: glass.specular_color.0,
         rim_color: glass.rim_color.0,
-        label_bottom: edge(glass.label_bottom),
-        label_top: edge(glass.label_top),
-        cap_start: edge(1.0 - glass.cap),
-        strength: glass.strength,
         map_slots: [ramps, texture, 0, 0],
     }
 }

@@ -15,6 +15,7 @@ use undula::{Bounds, Fields, Selection};
 use super::state::LiquidState;
 use super::vessels::{FoundVessel, Vessels};
 use crate::assets::modified;
+use crate::binding::UndulaHelper;
 use crate::components::{Effects, NoEffects};
 use crate::hierarchy::{AttachedTo, Attachments, Hierarchy, Toggled, Touched};
 use crate::jobs::Job;
@@ -30,6 +31,9 @@ pub(super) struct Shell {
     /// `None` until its meshes have been found and have loaded.
     pub(super) parts: Option<Vec<ShellPart>>,
     pub(super) bounds: Option<Bounds>,
+    /// Its largest wall, which the liquid moves with, and what takes the object's space at rest to that mesh's.
+    /// `None` if that is the vessel's own entity.
+    anchor: Option<(Entity, Affine3A)>,
     /// A digest of the parameters that its meshes were sorted and its cavity was asked for with.
     asked: u64,
     /// Its cavity, which is kept so that equal vessels find it, and whether that has yet to be handed to its state.
@@ -46,14 +50,61 @@ pub(super) struct Shell {
 
 pub(super) struct ShellPart {
     pub(super) entity: Entity,
-    mesh: AssetId<Mesh>,
+    pub(super) mesh: AssetId<Mesh>,
     pub(super) facts: Arc<MeshFacts>,
-    object_from_mesh: Affine3A,
+    pub(super) object_from_mesh: Affine3A,
     pub(super) holds_liquid: bool,
-    pub(super) is_glass: bool,
+    pub(super) is_chosen_as_glass: bool,
+}
+
+/// On a mesh entity that is animated: where it lies in its vessel at rest.
+#[derive(Component)]
+pub(crate) struct RestPlace(pub(crate) Affine3A);
+
+/// Where a vessel is.
+#[derive(Clone, Copy)]
+pub(super) struct Placed {
+    /// The mesh entity that it goes by, and where that has its origin.
+    pub(super) entity: Entity,
+    pub(super) mesh_origin: Vec3,
+    pub(super) world_from_object: Affine3A,
+    pub(super) has_moved: bool,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Anchors<'w, 's>(Query<'w, 's, Ref<'static, GlobalTransform>, Without<UndulaHelper>>);
+
+impl Anchors<'_, '_> {
+    /// `None` if that is not finite.
+    pub(super) fn place(&self, root: Entity, shell: &Shell) -> Option<Placed> {
+        let Some((anchor, mesh_from_object)) = shell.anchor else { return self.place_of_mesh(root) };
+        let placed = self.place_of_mesh(anchor)?;
+        Some(Placed { world_from_object: placed.world_from_object * mesh_from_object, ..placed })
+    }
+
+    /// The same for an object that is one mesh.
+    pub(super) fn place_of_mesh(&self, entity: Entity) -> Option<Placed> {
+        let global = self.0.get(entity).ok().filter(|global| global.affine().is_finite())?;
+        let mesh_origin = global.translation();
+        Some(Placed { entity, mesh_origin, world_from_object: global.affine(), has_moved: global.is_changed() })
+    }
 }
 
 impl Shell {
+    /// The entity that the liquid moves with.
+    pub(super) fn anchor(&self, root: Entity) -> Entity {
+        self.anchor.map_or(root, |anchor| anchor.0)
+    }
+
+    /// Takes the object's space to the [anchor's](Self::anchor).
+    pub(super) fn mesh_from_object(&self) -> Affine3A {
+        self.anchor.map_or(Affine3A::IDENTITY, |anchor| anchor.1)
+    }
+
+    pub(super) fn awaits_cavity(&self) -> bool {
+        matches!(self.cavity, Some((_, true)))
+    }
+
     /// Its entity's liquid as it is drawn.
     pub(super) fn liquid<'a>(&'a self, own: &'a Liquid) -> &'a Liquid {
         self.clamped_liquid.as_deref().unwrap_or(own)
@@ -122,6 +173,12 @@ pub(super) struct Changes<'w, 's> {
 #[derive(Resource, Default)]
 pub(super) struct VesselsOfMeshes(EntityHashMap<Entity>);
 
+impl VesselsOfMeshes {
+    pub(super) fn vessel_of(&self, mesh: Entity) -> Option<Entity> {
+        self.0.get(&mesh).copied()
+    }
+}
+
 /// Forgets the parts of each vessel that has gained or lost a mesh, or had one changed.
 pub(super) fn find_changed(
     mut shells: Query<&mut Shell>,
@@ -160,7 +217,7 @@ pub(super) fn find_changed(
         }
     }
     // The game may have despawned a liquid's body.
-    for vessel in materials.read().filter_map(|entity| vessels.0.get(&entity).copied()).chain(helpers.read()) {
+    for vessel in materials.read().chain(helpers.read()).filter_map(|entity| vessels.vessel_of(entity)) {
         if let Ok(mut shell) = shells.get_mut(vessel) {
             shell.needs_binding = true;
         }
@@ -198,6 +255,7 @@ type Root = (
 pub(super) struct Gatherer<'w, 's> {
     ownership: Ownership<'w, 's>,
     names: NameFinder<'w, 's>,
+    rest_places: Query<'w, 's, &'static RestPlace>,
     meshes: Res<'w, Assets<Mesh>>,
     facts: Res<'w, FactsCache>,
     server: Res<'w, AssetServer>,
@@ -259,7 +317,7 @@ impl Gatherer<'_, '_> {
         let mut walls = Vec::new();
         for part in &mut parts {
             part.holds_liquid = of_liquid.contains(&part.entity);
-            part.is_glass = of_glass.contains(&part.entity);
+            part.is_chosen_as_glass = of_glass.contains(&part.entity);
             if let (true, Some(mesh)) = (part.holds_liquid && !is_driven, self.meshes.get(part.mesh)) {
                 walls.push((part.facts.copy(mesh), part.object_from_mesh));
             }
@@ -270,6 +328,11 @@ impl Gatherer<'_, '_> {
         };
         shell.bounds =
             Some(Bounds::of_all(parts.iter().map(|part| part.facts.bounds.transformed(part.object_from_mesh))));
+        let size = |part: &&ShellPart| part.facts.bounds.size_after(part.object_from_mesh);
+        let candidates = parts.iter().filter(|part| part.holds_liquid || liquid.is_none());
+        let largest = candidates.max_by(|a, b| size(a).total_cmp(&size(b))).filter(|part| part.entity != root);
+        shell.anchor =
+            largest.map(|part| (part.entity, part.object_from_mesh.inverse())).filter(|own| own.1.is_finite());
         shell.parts = Some(parts);
         shell.asked = request(liquid, glass);
         shell.needs_binding = true;
@@ -281,14 +344,15 @@ impl Gatherer<'_, '_> {
             let Ok(mesh) = self.ownership.meshes.get(entity) else { continue };
             let asset = self.meshes.get(mesh).ok_or_else(|| Blocked::missing(&self.server, entity, mesh.id()))?;
             let facts = self.facts.get(mesh.id(), asset).map_err(|cause: Cause| Blocked::By(entity, cause))?;
-            let object_from_mesh = self.ownership.hierarchy.root_from(entity, root);
+            let at_rest = self.rest_places.get(entity).ok().map(|place| place.0);
+            let object_from_mesh = at_rest.unwrap_or_else(|| self.ownership.hierarchy.root_from(entity, root));
             parts.push(ShellPart {
                 entity,
                 mesh: mesh.id(),
                 facts,
                 object_from_mesh,
                 holds_liquid: false,
-                is_glass: false,
+                is_chosen_as_glass: false,
             });
         }
         Ok(parts)
@@ -305,6 +369,9 @@ pub(super) fn deliver(mut roots: Query<(Entity, &mut Shell, &mut LiquidState)>, 
         };
         let shell = shell.into_inner();
         state.vessel = found.map_err(|cause| reporter.report(root, cause, &mut shell.reported)).ok();
+        if let Some(leak) = state.vessel.as_ref().and_then(|vessel| vessel.leak()) {
+            reporter.warn(root, leak);
+        }
         // The new cavity has its centre elsewhere, which is no movement.
         state.teleport();
         shell.needs_binding = true;

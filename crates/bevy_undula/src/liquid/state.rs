@@ -10,6 +10,13 @@ use undula::liquid::{Contents, EARTH_GRAVITY, Vessel};
 #[reflect(Resource, Default)]
 pub struct LiquidGravity(pub Vec3);
 
+impl LiquidGravity {
+    /// The unit direction against it.
+    pub(super) fn up(self) -> Vec3 {
+        -self.0.normalize_or(Vec3::NEG_Y)
+    }
+}
+
 impl Default for LiquidGravity {
     fn default() -> Self {
         LiquidGravity(EARTH_GRAVITY)
@@ -28,12 +35,14 @@ pub struct LiquidState {
     pub(super) is_driven: bool,
     /// The seconds that ripples and bubbles have run for.
     pub(super) time: f64,
+    /// Whether the vessel was last moved by a fixed step, so that its liquid goes by their time.
+    pub(super) keeps_fixed_time: bool,
 }
 
 impl LiquidState {
     /// A state that the plugin draws but does not step, for a replay or a network client. Ripples and bubbles are those at `time`.
     pub fn driven(vessel: Arc<Vessel>, contents: Contents, time: f64) -> Self {
-        LiquidState { contents, vessel: Some(vessel), is_driven: true, time }
+        LiquidState { contents, vessel: Some(vessel), is_driven: true, time, keeps_fixed_time: false }
     }
 
     /// Has the plugin step a driven state from here on.
@@ -58,6 +67,36 @@ pub struct Spill {
     pub velocity: Vec3,
     /// How much leaves, in litres per second.
     pub rate: f32,
+    /// Its colour.
+    pub color: Color,
+}
+
+/// Sent in each frame in which one vessel catches liquid from another.
+#[derive(Message, Clone, Copy, Debug)]
+pub struct Transfer {
+    /// The vessel that it came from.
+    pub from: Entity,
+    /// The vessel that has caught it.
+    pub to: Entity,
+    /// Where it strikes the surface, in world space.
+    pub position: Vec3,
+    /// How much has arrived in this frame.
+    pub litres: f64,
+    /// Its colour.
+    pub color: Color,
+}
+
+/// Sent in each frame in which a vessel's stream lands on the scenery.
+#[derive(Message, Clone, Copy, Debug)]
+pub struct Landing {
+    /// The vessel that it came from.
+    pub from: Entity,
+    /// The mesh entity that it has landed on.
+    pub on: Entity,
+    /// Where, in world space.
+    pub position: Vec3,
+    /// How much has landed in this frame.
+    pub litres: f64,
     /// Its colour.
     pub color: Color,
 }

@@ -1,33 +1,77 @@
-//! Draws the liquid that is in the air.
+//! Draws the liquid that is in the air, and its puddles.
+
+use std::sync::Arc;
 
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
+use bevy::render::renderer::{RenderDevice, RenderQueue};
+use bytemuck::{Pod, Zeroable};
+use undula::Bounds;
+use undula::liquid::{Glass, Liquid};
 
-use super::bind::{VesselBinding, follows_walls};
+use super::binding::{VesselBinding, follows_walls};
+use super::clear::{ClearMaterial, Depth, Drawing, GpuLens, Piece};
 use super::physics::Pouring;
-use super::shell::Shell;
-use super::state::LiquidState;
-use crate::binding::helper;
+use super::shell::{Anchors, Shell};
+use super::state::{LiquidGravity, LiquidState};
+use crate::binding::{Appearance, Follows, helper};
 use crate::meshes::to_bevy;
+use crate::params::{ParamBuffer, Slot};
 
-/// For each vessel that has a stream: its helper entity, in world space, and its mesh.
-#[derive(Default)]
-pub(super) struct Streams {
-    by_vessel: EntityHashMap<(Entity, Handle<Mesh>)>,
-    material: Option<Handle<StandardMaterial>>,
+/// What `stream.wgsl` reads.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct StreamParams {
+    ior: f32,
+    density: f32,
+    clarity: f32,
+    glow: f32,
+
+    up: Vec3,
+    vessel_width: f32,
 }
 
+/// A helper entity in world space, and its mesh.
+struct Drawn {
+    entity: Entity,
+    mesh: Handle<Mesh>,
+    /// If it is clear.
+    slot: Option<Slot>,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Painter<'w, 's> {
+    /// For each vessel that has any: what is in the air, then the puddles.
+    by_vessel: Local<'s, EntityHashMap<[Option<Drawn>; 2]>>,
+    opaque: Local<'s, Option<Handle<StandardMaterial>>>,
+    clear: Local<'s, Option<Arc<ClearMaterial>>>,
+    meshes: ResMut<'w, Assets<Mesh>>,
+    materials: ResMut<'w, Assets<StandardMaterial>>,
+    params: ResMut<'w, ParamBuffer>,
+    device: Res<'w, RenderDevice>,
+    queue: Res<'w, RenderQueue>,
+    commands: Commands<'w, 's>,
+}
+
+type Bottle = (
+    Entity,
+    &'static Liquid,
+    Option<&'static Glass>,
+    Ref<'static, LiquidState>,
+    &'static Shell,
+    Ref<'static, VesselBinding>,
+);
+
 pub(super) fn draw(
-    bottles: Query<(Entity, Ref<LiquidState>, &Shell, &VesselBinding)>,
+    bottles: Query<Bottle>,
     rebound: Query<(Entity, &LiquidState), Changed<VesselBinding>>,
+    anchors: Anchors,
     pouring: Res<Pouring>,
-    mut streams: Local<Streams>,
-    mut meshes: ResMut<Assets<Mesh>>,
-    mut materials: ResMut<Assets<StandardMaterial>>,
-    mut commands: Commands,
+    gravity: Res<LiquidGravity>,
+    mut painter: Painter,
 ) {
-    let Streams { by_vessel, material } = &mut *streams;
-    let mut ended = std::mem::take(by_vessel);
+    let mut ended = std::mem::take(&mut *painter.by_vessel);
     let mut candidates: EntityHashSet = ended.keys().chain(&pouring.sources).copied().collect();
     // A stream that stands still may have begun before its vessel was ready to be drawn.
     for (bottle, state) in &rebound {
@@ -35,30 +79,73 @@ pub(super) fn draw(
             candidates.insert(bottle);
         }
     }
-    for (bottle, state, shell, binding) in bottles.iter_many(&candidates) {
-        if binding.body.is_none() {
+    for (bottle, liquid, glass, state, shell, binding) in bottles.iter_many(&candidates) {
+        let Some((vessel, placed)) = state.vessel.as_ref().zip(anchors.place(bottle, shell)) else { continue };
+        if !binding.has_liquid || state.stream.is_empty() {
             continue;
         }
-        if !state.is_changed() && ended.contains_key(&bottle) {
-            by_vessel.extend(ended.remove_entry(&bottle));
+        if !state.is_changed() && !binding.is_changed() && ended.contains_key(&bottle) {
+            painter.by_vessel.extend(ended.remove_entry(&bottle));
             continue;
         }
-        let tubes = state.stream.mesh();
-        if tubes.triangles.is_empty() {
-            continue;
+        let liquid = shell.liquid(liquid);
+        let params = StreamParams {
+            ior: liquid.ior,
+            density: liquid.density,
+            clarity: liquid.clarity_in(glass),
+            glow: liquid.glow,
+            up: gravity.up(),
+            vessel_width: vessel.sides(placed.world_from_object).min_element(),
+        };
+        let mut both = ended.remove(&bottle).unwrap_or_default();
+        for (drawn, shape) in both.iter_mut().zip([state.stream.mesh(), state.stream.puddle_mesh()]) {
+            painter.paint(drawn, &shape, &params, || follows_walls(shell.parts.as_deref().unwrap_or_default()));
         }
-        let (stream, mesh) = ended.remove(&bottle).unwrap_or_else(|| {
+        painter.by_vessel.insert(bottle, both);
+    }
+    for drawn in ended.values().flatten().flatten() {
+        painter.commands.entity(drawn.entity).try_despawn();
+    }
+}
+
+impl Painter<'_, '_> {
+    fn paint(
+        &mut self,
+        drawn: &mut Option<Drawn>,
+        shape: &undula::mesh::Mesh,
+        params: &StreamParams,
+        follows: impl Fn() -> Follows,
+    ) {
+        let is_clear = params.clarity > 0.0 || params.glow > 0.0;
+        if let Some(old) = drawn.take_if(|old| shape.triangles.is_empty() || old.slot.is_some() != is_clear) {
+            self.commands.entity(old.entity).try_despawn();
+        }
+        if shape.triangles.is_empty() {
+            return;
+        }
+        let drawn = drawn.get_or_insert_with(|| self.spawn(is_clear, follows()));
+        self.meshes.insert(&drawn.mesh, to_bevy(shape)).expect("the handle is alive");
+        if let Some(slot) = &drawn.slot {
+            self.params.write(slot, params);
+        }
+    }
+
+    fn spawn(&mut self, is_clear: bool, follows: Follows) -> Drawn {
+        let mesh = self.meshes.reserve_handle();
+        let mut entity = self.commands.spawn((helper(), follows, Mesh3d(mesh.clone())));
+        let slot = is_clear.then(|| self.params.claim_for::<StreamParams>());
+        if let Some(slot) = slot.clone() {
+            let material = self.clear.get_or_insert_with(|| {
+                let lens = Arc::new(GpuLens::thin(Bounds::ZERO, &self.device, &self.queue));
+                Arc::new(ClearMaterial { drawing: Drawing::Stream, lens })
+            });
+            let piece = Piece { group: entity.id(), depth: Depth::Farthest, blurs: false, beam: None };
+            entity.insert((Appearance::Replaced { material: material.clone(), slot }, piece));
+        } else {
             // Light from behind shows through it, as through the liquid in the vessel.
             let wet = StandardMaterial { perceptual_roughness: 0.12, diffuse_transmission: 0.3, ..default() };
-            let material = material.get_or_insert_with(|| materials.add(wet)).clone();
-            let mesh = meshes.reserve_handle();
-            let follows = follows_walls(shell.parts.as_deref().unwrap_or_default());
-            (commands.spawn((helper(), follows, Mesh3d(mesh.clone()), MeshMaterial3d(material))).id(), mesh)
-        });
-        meshes.insert(&mesh, to_bevy(&tubes)).expect("the handle is alive");
-        by_vessel.insert(bottle, (stream, mesh));
-    }
-    for (stream, _) in ended.values() {
-        commands.entity(*stream).try_despawn();
+            entity.insert(MeshMaterial3d(self.opaque.get_or_insert_with(|| self.materials.add(wet)).clone()));
+        }
+        Drawn { entity: entity.id(), mesh, slot }
     }
 }

@@ -43,14 +43,17 @@ impl Vessels {
         })
     }
 
-    pub(super) fn body(&mut self, vessel: &Arc<Vessel>) -> Job<BodyMesh> {
-        let address = Arc::as_ptr(vessel).addr() as u64;
-        self.bodies.get(address).unwrap_or_else(|| {
+    /// The cavity in a mesh's space, or only the faces across its mouth.
+    pub(super) fn body(&mut self, vessel: &Arc<Vessel>, mesh_from_object: Affine3A, is_lid: bool) -> Job<BodyMesh> {
+        let mut hasher = DefaultHasher::new();
+        (Arc::as_ptr(vessel), mesh_from_object.to_cols_array().map(f32::to_bits), is_lid).hash(&mut hasher);
+        self.bodies.get(hasher.finish()).unwrap_or_else(|| {
             let vessel = vessel.clone();
-            self.bodies.start(address, move || {
-                let mut cavity = vessel.cavity().clone();
-                cavity.compute_normals();
-                BodyMesh { mesh: LazyMesh::new(to_bevy(&cavity)), _vessel: vessel }
+            self.bodies.start(hasher.finish(), move || {
+                let mut mesh = if is_lid { vessel.lid() } else { vessel.cavity().clone() };
+                mesh.compute_normals();
+                mesh.transform(mesh_from_object);
+                BodyMesh { mesh: LazyMesh::new(to_bevy(&mesh)), _vessel: vessel }
             })
         })
     }

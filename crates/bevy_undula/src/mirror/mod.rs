@@ -45,7 +45,7 @@ impl Plugin for MirrorPlugin {
             .add_observer(|removal: On<Remove, Mirror>, mut commands: Commands| {
                 commands.entity(removal.entity).try_remove::<(panes::Panes, OwnMover)>();
             })
-            .add_systems(PostUpdate, panes::find.in_set(BindSteps::Mirrors));
+            .add_systems(PostUpdate, panes::find.in_set(BindSteps::Copies));
         if binding::renders(app) {
             add_drawing(app);
         }
@@ -53,7 +53,7 @@ impl Plugin for MirrorPlugin {
 }
 
 fn add_drawing(app: &mut App) {
-    let plan = (reveal.in_set(BindSteps::Forget), views::plan.in_set(BindSteps::Mirrors).after(panes::find))
+    let plan = (reveal.in_set(BindSteps::Forget), views::plan.in_set(BindSteps::Copies).after(panes::find))
         .after(CameraUpdateSystems)
         .before(VisibilitySystems::UpdateFrusta)
         .before(SimulationLightSystems::UpdateDirectionalLightCascades);

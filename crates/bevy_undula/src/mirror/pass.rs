@@ -14,14 +14,16 @@ use bevy::render::{Render, RenderApp, RenderSystems};
 use super::components::ReflectionPass;
 use super::{blended_depth, resolve};
 use crate::compat::views;
+use crate::schedule::ClearPass;
 
 pub(super) fn plugin(app: &mut App) {
     resolve::load_shader(app);
     app.add_plugins(ExtractComponentPlugin::<ReflectionPass>::default());
     let Some(render_app) = app.get_sub_app_mut(RenderApp) else { return };
     let prepare = (skip_copy, resolve::prepare, blended_depth::prepare);
-    let erase = resolve::erase.after(main_opaque_pass_3d).before(main_transmissive_pass_3d);
-    let finish = (blended_depth::draw, resolve::finish).chain().after(main_transparent_pass_3d);
+    let erase = resolve::erase.after(main_opaque_pass_3d).before(ClearPass::Draw).before(main_transmissive_pass_3d);
+    let finish =
+        (blended_depth::draw, resolve::finish).chain().after(main_transparent_pass_3d).after(ClearPass::Restore);
     render_app
         .init_resource::<blended_depth::Twins>()
         .init_resource::<resolve::Pipelines>()

@@ -22,7 +22,8 @@ pub(crate) struct GpuParams {
     pub(crate) buffer: Buffer,
     /// The same rows, for a vertex stage that has no storage buffer to spare.
     pub(crate) texture: Option<Texture>,
-    /// Counts how often the two have been replaced. Materials must then be bound again.
+    /// Counts how often the two, or another resource that materials share, have been replaced. Materials must then be
+    /// bound again.
     pub(crate) generation: u32,
 }
 

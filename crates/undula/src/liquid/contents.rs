@@ -3,7 +3,8 @@ use std::f32::consts::{PI, TAU};
 use glam::{Affine3A, Vec3, Vec3A};
 
 use super::slosh::{Oscillator, Slosh};
-use super::{Liquid, Plane, Stream, Vessel};
+use super::waves::HigherModes;
+use super::{Liquid, Plane, Stream, Vessel, Waves, dye};
 use crate::Bounds;
 use crate::param::Rgba;
 
@@ -15,6 +16,8 @@ const LEAST_GRAVITY: f32 = 0.05;
 const FOAM_LIFE: f32 = 2.0;
 /// The seconds in which ripples fall to 1/e.
 const RIPPLE_LIFE: f32 = 0.5;
+/// The seconds in which the bubbles under a stream fall to 1/e.
+const SPLASH_LIFE: f32 = 0.25;
 /// As a share of the capacity.
 const LEVEL_ERROR: f64 = 3e-3;
 /// Foam or ripples below this do not show.
@@ -23,7 +26,7 @@ const UNSEEN: f32 = 4e-3;
 /// The liquid in one object. It starts empty, and takes its fill and colour from the first [`step`](Self::step).
 #[derive(Clone, Debug, Default)]
 pub struct Contents {
-    /// What has left the vessel and is still in the air.
+    /// What has left the vessel, and is in the air or lying about.
     pub stream: Stream,
     /// A little above 1 while it overflows.
     fill: f64,
@@ -38,10 +41,15 @@ pub struct Contents {
     pub(super) accepts: bool,
     surface: Plane,
     slosh: Slosh,
+    modes: HigherModes,
+    /// The unit direction against gravity.
+    up: Vec3,
     tuning: Tuning,
     froth: f32,
     foam: f32,
     ripple: f32,
+    /// Where a stream last struck the surface, and how much of that still shows.
+    splash: (Vec3, f32),
     outflow: Option<Outflow>,
     is_settled: bool,
 }
@@ -95,12 +103,18 @@ impl Contents {
         self.froth = liquid.froth;
         self.agitate(jolt / strength, seconds);
         let normal = Vec3::from((up + self.slosh.slope).normalize());
-        self.stream.fall(gravity, seconds);
+        self.up = up.into();
+        self.modes.step(self.slosh.rate, up, &self.tuning.oscillator, seconds);
+        if !liquid.sealed || self.fill > 1.0 || !self.stream.is_empty() {
+            self.stream.puddle_life = liquid.puddle_life;
+            self.stream.fall(gravity, seconds);
+        }
         if seconds > 0.0 {
             self.outflow = self.pour(vessel, liquid.sealed, normal, strength, seconds);
         }
         self.surface = vessel.surface(transform, normal, self.fill as f32);
-        self.is_settled = self.slosh.is_still() && self.foam == 0.0 && self.ripple == 0.0 && self.outflow.is_none();
+        let is_smooth = self.foam == 0.0 && self.ripple == 0.0 && self.splash.1 == 0.0 && self.modes.is_still();
+        self.is_settled = self.slosh.is_still() && is_smooth && self.outflow.is_none();
     }
 
     /// Declares that the vessel's next move is a jump, which must not slosh.
@@ -131,8 +145,7 @@ impl Contents {
 
     /// Whether a stream that stays within `reach` could fall into it: a cheap test before [`Stream::fall_into`].
     pub fn may_catch(&self, vessel: &Vessel, reach: Bounds) -> bool {
-        let own = vessel.bounds().transformed(self.transform);
-        self.accepts && own.min.cmple(reach.max).all() && own.max.cmpge(reach.min).all()
+        self.accepts && vessel.bounds().transformed(self.transform).overlaps(reach)
     }
 
     /// Writes the fill and colour that pouring has led to into `liquid`, so that it can be read and edited from there.
@@ -161,9 +174,24 @@ impl Contents {
         self.caught * 1e3
     }
 
-    /// The surface, in world space.
+    /// The surface, in world space. After a hard shake, [`waves`](Self::waves) rise above it and sink below.
     pub fn surface(&self) -> Plane {
         self.surface
+    }
+
+    /// How the surface is bent.
+    pub fn waves(&self, vessel: &Vessel) -> Waves {
+        self.modes.waves(vessel, self.transform, self.surface, self.up, self.fill())
+    }
+
+    /// Where a stream strikes the surface, in world space, and how hard, 0 to 1.
+    pub fn splash(&self) -> (Vec3, f32) {
+        self.splash
+    }
+
+    /// Whether a stream that falls on its mouth goes in.
+    pub fn accepts(&self) -> bool {
+        self.accepts
     }
 
     /// How much foam and bubbles there are, 0 to 1.
@@ -193,11 +221,12 @@ impl Contents {
         Plane { level: self.surface.level + clearance, ..self.surface }
     }
 
-    /// Mixes in `volume` cubic metres. What there is no room for runs over the lip in the next steps.
-    pub(super) fn take(&mut self, volume: f64, color: Rgba) {
+    /// Mixes in `volume` cubic metres at `impact`. What there is no room for runs over the lip in the next steps.
+    pub(super) fn take(&mut self, volume: f64, color: Rgba, impact: Vec3) {
+        self.splash = (impact, 1.0);
         let share = volume / self.capacity;
         let total = self.fill + share;
-        self.color = Some(self.color().mix(color, (share / total) as f32));
+        self.color = Some(dye::mix(self.color(), color, (share / total) as f32));
         self.fill = total;
         self.caught += volume;
         self.foam = (self.foam + 1.5 * share as f32 * self.froth).min(1.0);
@@ -255,6 +284,9 @@ impl Contents {
         };
         self.foam = approach(self.foam, churn * self.froth, FOAM_LIFE);
         self.ripple = approach(self.ripple, (swing * seconds * 12.0 + churn).min(1.0), RIPPLE_LIFE);
+        if self.splash.1 > 0.0 {
+            self.splash.1 = approach(self.splash.1, 0.0, SPLASH_LIFE);
+        }
     }
 
     /// Lets out what lies above the lip; from a sealed vessel, only what has been poured in beyond its capacity.

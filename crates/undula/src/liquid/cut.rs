@@ -44,7 +44,7 @@ pub(super) fn below(mesh: &Mesh, plane: Plane) -> Mesh {
 }
 
 /// The loops of open edges, each wound as a face that closes it.
-fn holes(triangles: &[[u32; 3]]) -> Vec<Vec<u32>> {
+pub(super) fn holes(triangles: &[[u32; 3]]) -> Vec<Vec<u32>> {
     let edges = || triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]);
     let all: FxHashSet<(u32, u32)> = edges().collect();
     let open: Vec<(u32, u32)> = edges().filter(|&(a, b)| !all.contains(&(b, a))).collect();

@@ -23,6 +23,12 @@ material! {
         color: Rgba = Rgba::hex(0x8fc0e8).with_alpha(0.05);
         /// An sRGB picture on the mesh's UVs that multiplies the colour, alpha included.
         texture: Option<Map> = None;
+        /// A physical glass's index of refraction. Unset: the model's own if its material transmits light, else 1.5.
+        ior: Option<f32> = None => range(1.0, 3.0);
+        /// How frosted a physical glass is. Unset: the model's own if its material transmits light, else 0.
+        roughness: Option<f32> = None => range(0.0, 1.0);
+        /// Whether a physical glass with no liquid is glass all through, as an ice cube is, and not a thin skin.
+        solid: bool = false;
         /// The light from the far side at 0 to the lit side at 1; mid grey is full light.
         ramp: Ramp = greys(&[(0.44, 0x50), (0.46, 0x80), (0.78, 0x80), (0.8, 0xa8)]);
         /// Multiplies the colour low down.

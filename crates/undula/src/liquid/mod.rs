@@ -17,24 +17,32 @@
 //! # Ok::<(), undula::Error>(())
 //! ```
 
+mod blocks;
 mod cavity;
 mod contents;
 mod cut;
+mod dye;
 mod glass;
 mod inset;
+mod lens;
 mod levels;
 mod params;
+mod roles;
 mod slosh;
 mod stream;
 mod vessel;
+mod waves;
 
 use glam::Vec3;
 
 pub use contents::{Contents, Outflow};
 pub use glass::{Glass, GlassStyle};
+pub use lens::{Interior, Lens};
 pub use params::{Cavity, Liquid};
-pub use stream::Stream;
-pub use vessel::Vessel;
+pub use roles::{Finish, Role};
+pub use stream::{Arrival, Contact, Obstacle, Stream};
+pub use vessel::{Leak, Vessel};
+pub use waves::Waves;
 
 pub use crate::Plane;
 use crate::{EffectInfo, Params};

@@ -6,6 +6,12 @@ use glam::{Affine3A, DVec3, Mat3A, Vec3, Vec3A};
 const SPIN_COUPLING: f32 = 0.2;
 /// A slope below this, in radians, is level.
 const STILL: f32 = 1e-4;
+/// No hand changes a vessel's velocity by more than this at once, in m/s, and faster than this, in m/s².
+const SUDDEN_SPEED: f32 = 1.0;
+const SUDDEN_ACCELERATION: f32 = 100.0;
+/// The same for its spin, in rad/s and rad/s².
+const SUDDEN_SPIN: f32 = 10.0;
+const SUDDEN_SPIN_UP: f32 = 600.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Oscillator {
@@ -26,6 +32,8 @@ pub(super) struct Slosh {
     pose: Option<(DVec3, Mat3A)>,
     /// Over the last step.
     motion: Option<Motion>,
+    /// A motion that began too suddenly. The next step shows whether it was a blow or a jump.
+    suspect: Option<Motion>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,10 +43,20 @@ struct Motion {
     seconds: f32,
 }
 
+impl Motion {
+    /// How far it is from another, where 1 is the most that a hand could bring about in its time.
+    fn gap(&self, other: &Motion) -> f32 {
+        let of_velocity = self.velocity.distance(other.velocity) / SUDDEN_SPEED.max(SUDDEN_ACCELERATION * self.seconds);
+        of_velocity.max(self.spin.distance(other.spin) / SUDDEN_SPIN.max(SUDDEN_SPIN_UP * self.seconds))
+    }
+}
+
 impl Slosh {
     /// Forgets where the vessel was and how it moved, so that its next move kicks nothing.
     pub(super) fn forget_motion(&mut self) {
-        (self.pose, self.motion) = (None, None);
+        self.pose = None;
+        self.motion = None;
+        self.suspect = None;
     }
 
     pub(super) fn velocity(&self) -> Vec3 {
@@ -46,7 +64,8 @@ impl Slosh {
     }
 
     pub(super) fn is_still(&self) -> bool {
-        self.slope == Vec3A::ZERO
+        self.suspect.is_none()
+            && self.slope == Vec3A::ZERO
             && self.rate == Vec3A::ZERO
             && self.motion.is_some_and(|motion| motion.velocity == Vec3A::ZERO && motion.spin == Vec3A::ZERO)
     }
@@ -79,9 +98,17 @@ impl Slosh {
             Motion { velocity: (pose.0 - place).as_vec3a() / seconds, spin: turn / (2.0 * seconds), seconds }
         });
         let (mut jolt, mut resting) = (0.0, Vec3A::ZERO);
+        let suspect = self.suspect.take();
         if let (Some(before), Some(now)) = (std::mem::replace(&mut self.motion, motion), motion) {
-            jolt = (now.velocity - before.velocity).length();
-            resting = self.kick(before, now, up, gravity, oscillator);
+            // After a jump, the motion is more like that before it than like the jump's.
+            let was_jump = suspect.is_some_and(|suspect| now.gap(&before) < now.gap(&suspect));
+            if suspect.is_none() && now.gap(&before) > 1.0 {
+                self.suspect = Some(now);
+                self.motion = Some(before);
+            } else if !was_jump {
+                jolt = (now.velocity - before.velocity).length();
+                resting = self.kick(before, now, up, gravity, oscillator);
+            }
         }
         self.ring(resting, oscillator, seconds);
         self.limit(up, oscillator);

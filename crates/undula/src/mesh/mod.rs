@@ -1,6 +1,7 @@
 //! Triangle meshes, and their preparation for effects.
 
 mod buckets;
+mod closest;
 pub(crate) mod field;
 mod normals;
 mod pieces;

@@ -6,6 +6,7 @@ mod deformers;
 mod formulas;
 mod growth;
 mod masks;
+mod messy_vessels;
 mod mirror;
 mod nesting;
 mod pouring;

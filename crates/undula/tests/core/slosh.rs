@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use undula::glam::{Affine3A, Quat, Vec3};
-use undula::liquid::{Contents, EARTH_GRAVITY, Liquid, Vessel};
+use undula::liquid::{Contents, EARTH_GRAVITY, Liquid, Vessel, Waves};
 use undula::mesh::Mesh;
 
 use crate::degrees_between;
@@ -147,6 +147,10 @@ fn hitches_jumps_and_wild_shaking_stay_within_the_limit_and_then_settle() {
         let seconds = [0.0, 1e-6, 1.0 / 240.0, 1.0 / 30.0, 0.5][random.usize(..5)];
         assert!(degrees_between(bottle.step(&mut contents, pose, seconds), Vec3::Y) < 25.01);
     }
+    for frame in 0..120 {
+        pose = at(0.1 * (frame as f32 * 0.4).sin(), 0.0, 0.0);
+        assert!(degrees_between(bottle.step(&mut contents, pose, 1.0 / 60.0), Vec3::Y) < 25.01);
+    }
     assert!(contents.foam() > 0.5 && contents.ripple() > 0.3);
     let frames = (0..2000)
         .take_while(|_| bottle.step(&mut contents, pose, 1.0 / 60.0) != Vec3::Y || !contents.is_settled())
@@ -181,4 +185,75 @@ fn a_vessel_that_is_scaled_to_nothing_for_a_while_keeps_its_fill() {
         bottle.step(&mut contents, Affine3A::from_scale(Vec3::splat(scale)), 0.02);
     }
     assert!((contents.fill() - 0.5).abs() < 1e-5 && contents.surface().normal.y > 0.999);
+}
+
+#[test]
+fn a_jump_that_no_hand_could_make_is_a_teleport_but_a_sudden_stop_is_not() {
+    let bottle = Bottle::new();
+    let turned = |angle: f32| Affine3A::from_quat(Quat::from_rotation_z(angle));
+    for fps in [30, 60, 144] {
+        let snapped = |time: f32| at(1.4 * time + if time > 0.5 { 0.3 } else { 0.0 }, 0.0, 0.0);
+        assert!(steepest(&bottle.follow(snapped, fps, 1)) < 0.1, "{fps} fps");
+        assert!(steepest(&bottle.follow(|time| turned(if time > 0.5 { 1.5 } else { 0.0 }), fps, 1)) < 0.1, "{fps} fps");
+        assert!(steepest(&bottle.follow(|time| at(5.0 * time.min(0.5), 0.0, 0.0), fps, 1)) > 20.0, "{fps} fps");
+    }
+}
+
+#[test]
+fn a_hard_shake_raises_waves_that_ride_up_the_wall_and_keep_the_volume() {
+    /// Points along each side of a vessel's box.
+    const SIDE: usize = 56;
+    let cone = crate::vessels::turned(&[[0.0, 0.5], [0.12, 0.5], [0.5, -0.5], [0.0, -0.5]]);
+    type IsInside = fn(Vec3) -> bool;
+    let shapes: [(Mesh, IsInside); 4] = [
+        (Mesh::cylinder(64), |point| point.with_y(0.0).length() < 0.5),
+        (Mesh::cube(), |_| true),
+        (Mesh::sphere(32), |point| point.length() < 0.5),
+        (cone, |point| point.with_y(0.0).length() < 0.31 - 0.38 * point.y),
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    for (number, (mesh, is_inside)) in shapes.into_iter().enumerate() {
+        let mut bottle = Bottle { vessel: Vessel::of(&mesh, &unwalled(0.5)).unwrap(), ..Bottle::new() };
+        let mut points = Vec::new();
+        for index in 0..SIDE.pow(3) {
+            let cell = Vec3::from([index % SIDE, index / SIDE % SIDE, index / SIDE / SIDE].map(|i| i as f32));
+            let point = (cell + Vec3::new(random.f32(), random.f32(), random.f32())) / SIDE as f32 - 0.5;
+            points.extend(is_inside(point).then_some(point * bottle.scale));
+        }
+        let mut highest = 0f32;
+        let mut worst = 0f32;
+        for (fill, lean) in [(0.1, 0.0), (0.5, 0.0), (0.85, 0.0), (0.3, 0.8), (0.6, 1.5)] {
+            bottle.liquid.fill = fill;
+            let mut contents = Contents::default();
+            for frame in 0..150 {
+                let swing = 0.04 * (frame as f32 * 0.31).sin() * (1.0 - eased(frame as f32, 60.0, 80.0));
+                let pose = at(swing, 0.0, 0.5 * swing) * Affine3A::from_rotation_z(lean);
+                bottle.step(&mut contents, pose, 1.0 / 60.0);
+                if frame % 13 != 12 {
+                    continue;
+                }
+                let waves = contents.waves(&bottle.vessel);
+                let mut under = 0;
+                for &point in &points {
+                    let rise = waves.height_at(pose.transform_vector3(point));
+                    let height = contents.surface().height_of(pose.transform_point3(point));
+                    under += usize::from(height < rise);
+                    highest = highest.max(if height < rise { height } else { 0.0 });
+                }
+                worst = worst.max((under as f32 / points.len() as f32 - fill).abs());
+            }
+        }
+        println!(
+            "shape {number}: waves of {:.1} mm, and {:.2}% of the capacity at worst",
+            highest * 1e3,
+            worst * 100.0
+        );
+        assert!(highest > 0.006 && worst < 0.005, "shape {number}");
+    }
+
+    let (bottle, mut contents) = (Bottle::new(), Contents::default());
+    for frame in 0..120 {
+        bottle.step(&mut contents, at(0.2 * eased(frame as f32, 0.0, 90.0), 0.0, 0.0), 1.0 / 60.0);
+        assert_eq!(contents.waves(&bottle.vessel), Waves::default(), "a gentle move leaves the surface flat");
+    }
 }

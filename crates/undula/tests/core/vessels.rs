@@ -50,12 +50,12 @@ fn frustum(low: f64, high: f64, height: f64) -> f64 {
     PI * height * (low * low + low * high + high * high) / 3.0 * POLYGON
 }
 
-fn moved(mut mesh: Mesh, transform: Affine3A) -> Mesh {
+pub fn moved(mut mesh: Mesh, transform: Affine3A) -> Mesh {
     mesh.transform(transform);
     mesh
 }
 
-fn joined(meshes: &[Mesh]) -> Mesh {
+pub fn joined(meshes: &[Mesh]) -> Mesh {
     let mut whole = Mesh::default();
     meshes.iter().for_each(|mesh| whole.append(mesh));
     whole

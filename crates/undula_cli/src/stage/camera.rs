@@ -19,8 +19,8 @@ pub fn spawn(world: &mut World, view: &View, target: Handle<Image>, environment:
         tonemapping,
         light::EXPOSURE,
     ));
-    // There are no point lights to cluster, and draws in a fixed order give the same pixels every time.
-    camera.insert((ClusterConfig::None, NoIndirectDrawing, DebandDither::Disabled));
+    // The only point lights are the few of glowing liquid, and draws in a fixed order give the same pixels every time.
+    camera.insert((ClusterConfig::Single, NoIndirectDrawing, DebandDither::Disabled));
     if view.tonemapping {
         // Else the background would be left out of it, and the ground's edge would show.
         camera.insert(Hdr);

@@ -43,8 +43,7 @@ pub fn spawn(world: &mut World, view: &View, framing: &Framing) -> Option<Entity
 }
 
 pub fn place(view: &View, framing: &Framing) -> Transform {
-    // A flat object must not fight the floor for its pixels.
-    let height = view.ground_height.unwrap_or(framing.bounds.min.y - framing.radius * 1e-3);
+    let height = view.ground_under(framing.bounds);
     Transform::from_translation(framing.bounds.center().with_y(height)).with_scale(Vec3::splat(framing.radius * REACH))
 }
 

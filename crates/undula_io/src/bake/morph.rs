@@ -161,7 +161,7 @@ impl Writer<'_> {
         }
 
         let has_frames = frame_weights.is_some();
-        let has_clips = !object.model.animations.is_empty() && !object.clips_are_off && object.vessel.is_none();
+        let has_clips = !object.model.animations.is_empty() && !object.clips_are_off && object.can_play_clips();
         let has_morphs = shape.parts.iter().any(|&part| !object.model.parts[part].mesh.morphs.is_empty());
         let has_effects = !scene.stack(index, options.start).effects.is_empty();
         let paints = scene.instance(index, options.start).is_ok_and(|instance| instance.program().shades());
@@ -423,7 +423,8 @@ fn unchanged_mesh(object: &Object, baked: &BakedPart, stored: &[Stored]) -> Opti
 /// Liquid keeps its first shape, and goes with its vessel.
 fn in_vessel(part: &BakedPart, object: &Object, time: f64) -> Mesh {
     let mut mesh = part.mesh.clone();
-    let back = object.transform(time).inverse();
+    let model_from_node = object.carrier.map(|carrier| carrier.1.inverse()).unwrap_or_default();
+    let back = (object.vessel_transform(time) * model_from_node).inverse();
     if back.is_finite() {
         mesh.transform(back);
     }

@@ -1,6 +1,5 @@
 //! One object at one time.
 
-use undula::Fields;
 use undula::liquid::Contents;
 use undula::mesh::Mesh;
 
@@ -39,13 +38,14 @@ pub(super) fn object(
         let bent = prober.bent_liquid(time, &body).map_err(|cause| prober.error(cause))?;
         let mut parts = liquid_parts(&object.name, bent.unwrap_or(body), contents);
         parts[0].copied = copied;
+        let parent = object.carrier.map(|carrier| layout.first + carrier.0).or(layout.own);
         for part in parts.into_iter().filter(|part| !part.mesh.triangles.is_empty()) {
-            bake.nodes.push(Node { name: Some(part.name.as_str().into()), parent: layout.own, ..Node::default() });
+            bake.nodes.push(Node { name: Some(part.name.as_str().into()), parent, ..Node::default() });
             bake.parts.push(BakedPart { node: bake.nodes.len() - 1, ..part });
         }
     }
     let glass = object.glass(time).filter(|glass| glass.replaces_material());
-    let is_glass = glass.as_ref().map(|glass| object.taken_by(&glass.selection())).unwrap_or_default();
+    let is_glass = glass.as_ref().map(|glass| object.glass_parts(glass, time)).unwrap_or_default();
     let is_hidden = object.hidden_parts(time);
     let mut painter = Painter::new(scene, index, time, &mut features);
     for (number, (part, probe)) in object.model.parts.iter().zip(&probes).enumerate() {
@@ -79,12 +79,13 @@ pub(super) fn object(
     Ok(bake)
 }
 
-/// The liquid in a vessel and in the air. Each is a closed mesh, or empty.
-fn liquid_parts(name: &str, mut body: Mesh, contents: &Contents) -> [BakedPart; 2] {
+/// The liquid in a vessel and in the air, as closed meshes, and its puddles. Any may be empty.
+fn liquid_parts(name: &str, mut body: Mesh, contents: &Contents) -> [BakedPart; 3] {
     // In the vertices, where every format that has colours can carry it.
     body.colors = vec![contents.color().0.into(); body.positions.len()];
     let wet = Material { roughness: LIQUID_ROUGHNESS, ..Material::default() };
     let body = BakedPart::plain(&format!("{name} liquid"), body, wet.clone());
-    let stream = BakedPart::plain(&format!("{name} stream"), contents.stream.mesh(), wet);
-    [body, stream]
+    let [stream, puddles] = [("stream", contents.stream.mesh()), ("puddles", contents.stream.puddle_mesh())]
+        .map(|(kind, mesh)| BakedPart::plain(&format!("{name} {kind}"), Mesh { uvs: Vec::new(), ..mesh }, wet.clone()));
+    [body, stream, puddles]
 }

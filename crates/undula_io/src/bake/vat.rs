@@ -42,7 +42,8 @@ struct Vertices<'a> {
 impl Vertices<'_> {
     /// Liquid keeps its first shape, and goes with its vessel.
     fn liquid_motion(&self, seconds: f64) -> Affine3A {
-        let moved = self.object.transform(self.start + seconds) * self.object.transform(self.start).inverse();
+        let moved =
+            self.object.vessel_transform(self.start + seconds) * self.object.vessel_transform(self.start).inverse();
         if moved.is_finite() { moved } else { Affine3A::IDENTITY }
     }
 

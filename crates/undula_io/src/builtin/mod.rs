@@ -14,6 +14,8 @@ macro_rules! scenes {
 }
 
 const SCENES: &[(&str, &str)] = scenes![
+    "bar",
+    "cellar",
     "showcase",
     "liquid",
     "glass",

@@ -9,7 +9,7 @@ use super::noise;
 type Entry = (&'static str, fn() -> DynamicImage);
 
 pub(super) const ALL: &[Entry] =
-    &[("checker", checker), ("rug", rug), ("wood", wood), ("flag", flag), ("label", label), ("ribs", ribs)];
+    &[("checker", checker), ("rug", rug), ("wood", wood), ("flag", flag), ("label", label), ("ribs", ribs), ("tiles", tiles), ("stones", stones)];
 
 /// The middle of each texel of a square picture, row by row.
 fn texels(side: u32) -> impl Iterator<Item = Vec2> + Clone {
@@ -92,6 +92,52 @@ fn wood() -> DynamicImage {
         dimmed(Rgba::hex(0x6e4526).mix(Rgba::hex(0xb88a56), shade.clamp(0.0, 1.0)), if is_gap { 0.3 } else { 1.0 })
     };
     painted(1024, texels(1024).map(plank).zip(grain).map(color))
+}
+
+/// A wall of bricks in rows that are offset by half, which repeats.
+struct Bond {
+    /// The bricks across the picture, and its rows.
+    count: Vec2,
+}
+
+impl Bond {
+    /// The number of the brick at a point, and how far that is from a joint, in heights of a row.
+    fn brick_at(&self, uv: Vec2) -> (f32, f32) {
+        let row = (uv.y * self.count.y).floor();
+        let place = uv * self.count + Vec2::X * row / 2.0;
+        let from_edges = (0.5 - (place.fract_gl() - 0.5).abs()) * Vec2::new(self.count.y / self.count.x, 1.0);
+        (row * self.count.x + place.x.floor() % self.count.x, from_edges.min_element())
+    }
+}
+
+/// A number from 0 to 1 for each brick.
+fn brick_shade(number: f32) -> f32 {
+    ((number * 12.9898).sin() * 43.758).rem_euclid(1.0)
+}
+
+/// Glazed green tiles in pale grout.
+fn tiles() -> DynamicImage {
+    let bond = Bond { count: Vec2::new(4.0, 10.0) };
+    let glaze = noise::at(texels(1024).map(|uv| (uv * 14.0).extend(0.5)), 2);
+    let color = |(uv, glaze): (Vec2, f32)| {
+        let (number, from_joint) = bond.brick_at(uv);
+        let tile = Rgba::hex(0x1c4f4c).mix(Rgba::hex(0x4b8f80), (0.7 * brick_shade(number) + 0.2 * glaze).clamp(0.0, 1.0));
+        let rounded = dimmed(tile, 0.6 + 0.4 * (from_joint * 6.0).min(1.0));
+        Rgba::hex(0xcfc6b0).mix(rounded, ((from_joint - 0.03) * 70.0).clamp(0.0, 1.0))
+    };
+    painted(1024, texels(1024).zip(glaze).map(color))
+}
+
+/// Rough, grey stones in dark mortar.
+fn stones() -> DynamicImage {
+    let bond = Bond { count: Vec2::new(4.0, 8.0) };
+    let grain = noise::at(texels(1024).map(|uv| (uv * 22.0).extend(0.5)), 3);
+    let color = |(uv, grain): (Vec2, f32)| {
+        let (number, from_joint) = bond.brick_at(uv);
+        let stone = dimmed(Rgba::hex(0x9a948a), 0.5 + 0.5 * brick_shade(number) + 0.35 * grain);
+        dimmed(stone, 0.12 + 0.88 * ((from_joint + 0.05 * grain - 0.03) * 9.0).clamp(0.0, 1.0))
+    };
+    painted(1024, texels(1024).zip(grain).map(color))
 }
 
 /// A sun over waves, for a cloth that is half as long again as it is high.

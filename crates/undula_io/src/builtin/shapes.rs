@@ -19,6 +19,9 @@ pub(super) const ALL: &[Shape] = &[
     ("potion", || fitted(vessels::potion())),
     ("wine_glass", || fitted(vessels::wine_glass())),
     ("tumbler", || fitted(vessels::tumbler())),
+    ("pint", || fitted(vessels::pint())),
+    ("decanter", || fitted(vessels::decanter())),
+    ("ice", ice),
     ("pillar", pillar),
     ("fern", fern),
     ("rock", rock),
@@ -36,17 +39,31 @@ fn fitted(mut mesh: Mesh) -> Mesh {
 
 /// A block with rounded edges, twice as tall as it is wide.
 fn pillar() -> Mesh {
-    const ROUNDING: f32 = 0.05;
-    let half = Vec3::new(0.25, 0.5, 0.25);
+    rounded_block(Vec3::new(0.25, 0.5, 0.25), 0.05, 0.02)
+}
+
+/// A cube that has begun to melt.
+fn ice() -> Mesh {
+    let mut mesh = rounded_block(Vec3::splat(0.5), 0.16, 0.09);
+    let dents = noise::at(mesh.positions.iter().map(|position| position * 2.3 + 7.0), 1);
+    for ((position, normal), dent) in mesh.positions.iter_mut().zip(&mesh.normals).zip(dents) {
+        *position += normal * dent * 0.045;
+    }
+    mesh.compute_smooth_normals();
+    fitted(mesh)
+}
+
+/// `half` is half its sides, and `rounding` the radius of its edges.
+fn rounded_block(half: Vec3, rounding: f32, max_edge: f32) -> Mesh {
     let mut cube = Mesh::cube();
     cube.transform(Affine3A::from_scale(2.0 * half));
     let parts = [undula::mesh::Part { mesh: &cube, object_from_mesh: Affine3A::IDENTITY }];
-    let mut mesh = undula::mesh::Subdivision::new(&parts).apply(0.02).expect("far below the limit").remove(0);
+    let mut mesh = undula::mesh::Subdivision::new(&parts).apply(max_edge).expect("far below the limit").remove(0);
     mesh.tangents.clear();
     for (position, normal) in mesh.positions.iter_mut().zip(&mut mesh.normals) {
-        let core = position.clamp(ROUNDING - half, half - ROUNDING);
+        let core = position.clamp(rounding - half, half - rounding);
         *normal = (*position - core).normalize();
-        *position = core + *normal * ROUNDING;
+        *position = core + *normal * rounding;
     }
     mesh
 }

@@ -197,11 +197,17 @@ impl Scene {
         }
         for index in 0..self.objects.len() {
             self.objects[index].find_vessel().map_err(|cause| self.error_in(index, cause))?;
-            if self.objects[index].vessel.is_some()
+            if let Some(leak) = self.objects[index].vessel.as_ref().and_then(|vessel| vessel.leak()) {
+                self.warnings.push(self.error_in(index, leak));
+            }
+            if !self.objects[index].can_play_clips()
                 && options.animation.as_ref().is_some_and(|name| name != "off")
                 && !self.objects[index].model.animations.is_empty()
             {
-                return Err(self.error_in(index, "a vessel is rigid, so it cannot play an animation"));
+                return Err(self.error_in(
+                    index,
+                    "a vessel is rigid, so one with a skin or morph targets cannot play an animation",
+                ));
             }
         }
         self.find_last_key();

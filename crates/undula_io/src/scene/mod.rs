@@ -10,6 +10,7 @@ mod object;
 mod options;
 mod pictures;
 mod probe;
+mod scenery;
 mod schema;
 mod shorthand;
 mod simulation;
@@ -157,6 +158,12 @@ impl Scene {
             }
         }
         Ok(boxes)
+    }
+
+    /// The Y of its ground, if it has one.
+    pub(crate) fn ground_height(&self) -> Option<f32> {
+        self.view.ground?;
+        Some(self.view.ground_under(Bounds::of_all(self.extents().ok()?)))
     }
 
     /// An object's parts, grouped by the effects that take them, with the names of one part of each group.

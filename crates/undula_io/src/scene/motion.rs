@@ -66,7 +66,8 @@ impl Scene {
             // Any open vessel may pour, out of itself or into this one.
             let may_pour = self.objects.iter().any(|other| other.liquid(from).is_some_and(|liquid| !liquid.sealed));
             motion.liquid |= instance.program().deforms() && motion.in_stack();
-            motion.liquid |= has_been_moved || may_pour || self.gravity.changes_within(f64::NEG_INFINITY, to);
+            motion.liquid |=
+                has_been_moved || motion.clip || may_pour || self.gravity.changes_within(f64::NEG_INFINITY, to);
         }
         Ok(motion)
     }

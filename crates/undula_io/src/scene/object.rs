@@ -1,10 +1,11 @@
 //! One object of a scene.
 
 use std::any::Any;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use glam::{Affine3A, EulerRot, Quat, Vec3};
-use undula::liquid::{Glass, Liquid, Vessel};
+use undula::liquid::{Finish, Glass, Liquid, Role, Vessel};
 use undula::mirror::{Mirror, Pane};
 use undula::param::Mover;
 use undula::{Bounds, Fields, Selection};
@@ -17,7 +18,7 @@ use super::schema::{OBJECT, names_of};
 use super::syntax::{Item, unknown};
 use super::track::Track;
 use crate::error::Fault;
-use crate::model::{Animation, Material, Model, Part, Pose};
+use crate::model::{Alpha, Animation, Material, Model, Part, Pose};
 use crate::{Error, builtin};
 
 /// A model, placed, dressed and given effects.
@@ -33,6 +34,8 @@ pub struct Object {
     pub animation: Option<usize>,
     /// Where its liquid can be, if it has any.
     pub vessel: Option<Arc<Vessel>>,
+    /// If clips move its vessel: the node of its largest wall, and what takes the model at rest to that node's space.
+    pub(crate) carrier: Option<(usize, Affine3A)>,
     /// Whether mirrors show it.
     pub is_reflected: bool,
     /// If it is a mirror, the plane of its first part, in its own space.
@@ -57,6 +60,7 @@ impl Object {
             animation: (!model.animations.is_empty()).then_some(0),
             model,
             vessel: None,
+            carrier: None,
             is_reflected: true,
             pane: None,
             effects: Vec::new(),
@@ -157,6 +161,7 @@ impl Object {
         Object {
             model: other.model.clone(),
             vessel: other.vessel.clone(),
+            carrier: other.carrier,
             pane: other.pane,
             animation: other.animation,
             ..self
@@ -187,11 +192,62 @@ impl Object {
     /// Finds its cavity, if it has liquid.
     pub(super) fn find_vessel(&mut self) -> Result<(), Fault> {
         if let Some(liquid) = self.material_effect::<Liquid>(0.0) {
-            // The cavity is rigid, so the model must be.
-            self.animation = None;
             self.vessel = Some(Arc::new(Vessel::new(&self.parts_of(&liquid), &liquid)?));
+            self.carrier = self.find_carrier(&liquid);
+            self.animation = self.animation.filter(|_| self.carrier.is_some());
         }
         Ok(())
+    }
+
+    /// `None` if it has no clips, or if they may bend the largest wall.
+    fn find_carrier(&self, liquid: &Liquid) -> Option<(usize, Affine3A)> {
+        self.model.animations.first()?;
+        let at_rest = self.model.parts_at_rest();
+        let is_wall = self.taken_by(&liquid.selection());
+        let size = |&index: &usize| at_rest[index].mesh.bounds().size_after(at_rest[index].object_from_mesh);
+        let largest = (0..at_rest.len()).filter(|&index| is_wall[index]).max_by(|a, b| size(a).total_cmp(&size(b)))?;
+        let part = &self.model.parts[largest];
+        let node_from_model = at_rest[largest].object_from_mesh.inverse();
+        (part.skin.is_none() && part.mesh.morphs.is_empty() && node_from_model.is_finite())
+            .then_some((part.node, node_from_model))
+    }
+
+    /// Whether its model's clips can play: a vessel must stay rigid.
+    pub(crate) fn can_play_clips(&self) -> bool {
+        self.vessel.is_none() || self.carrier.is_some()
+    }
+
+    /// Takes its model at rest to where its vessel is at `time`.
+    pub(crate) fn vessel_transform(&self, time: f64) -> Affine3A {
+        match self.carrier {
+            Some((node, node_from_model)) => self.transform(time) * self.pose(time).transforms[node] * node_from_model,
+            None => self.transform(time),
+        }
+    }
+
+    /// For each part, whether `glass` draws it.
+    pub(crate) fn glass_parts(&self, glass: &Glass, time: f64) -> Vec<bool> {
+        if !glass.selection().is_all() {
+            return self.taken_by(&glass.selection());
+        }
+        let mut pictures = Vec::new();
+        let mut finishes = Vec::new();
+        for part in &self.model.parts {
+            let own = self.material(part, time);
+            let picture = own.texture.as_ref().map(|texture| texture.picture.clone());
+            let number = pictures.iter().position(|known| *known == picture).unwrap_or_else(|| {
+                pictures.push(picture);
+                pictures.len() - 1
+            });
+            let mut hasher = DefaultHasher::new();
+            (own.color.0.map(f32::to_bits), number).hash(&mut hasher);
+            let is_see_through = (own.alpha == Alpha::Blend && own.color.0[3] < 1.0) || own.layers().transmission > 0.0;
+            finishes.push(Finish { material: hasher.finish(), is_see_through, is_chosen: None });
+        }
+        let liquid = self.liquid(time);
+        let is_rigid = liquid.is_some() || self.model.parts.iter().all(|part| part.skin.is_none());
+        let shapes = if is_rigid { self.model.parts_at_rest() } else { Vec::new() };
+        Role::of_parts(&shapes, &finishes, liquid.unwrap_or_default().cavity).iter().map(|role| role.is_glass).collect()
     }
 
     /// Its model's nodes at `time`.

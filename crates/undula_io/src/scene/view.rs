@@ -68,6 +68,13 @@ impl Default for View {
 }
 
 impl View {
+    /// The Y of the ground under a scene with these bounds.
+    pub fn ground_under(&self, bounds: undula::Bounds) -> f32 {
+        // A flat object must not fight the floor for its pixels.
+        let gap = Some(bounds.extent().length() / 2.0).filter(|radius| radius.is_normal()).unwrap_or(1.0) * 1e-3;
+        self.ground_height.unwrap_or(bounds.min.y - gap)
+    }
+
     pub(super) fn key_times(&self) -> impl Iterator<Item = f64> {
         let vectors = [&self.position, &self.target, &self.sun_direction].into_iter().flatten().flat_map(Track::times);
         let numbers =

@@ -3,7 +3,7 @@
 use glam::{IVec3, Mat3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::grid::{Hit, NODES, Way, index, neighbour, node};
+use super::grid::{Hit, Way, index, members, neighbour, node};
 use crate::mesh::Mesh;
 
 /// The planes that pass through one cell.
@@ -27,15 +27,14 @@ impl Cell {
 
 /// `exit` gives the surface on a way out of `nodes`, none of which is on the grid's border.
 pub(super) fn contour(nodes: &[usize], exit: impl Fn(usize, Way) -> Hit) -> Mesh {
-    let mut is_inside = vec![false; NODES];
-    nodes.iter().for_each(|&node| is_inside[node] = true);
+    let is_inside = members(nodes);
     let (mut cells, mut numbers, mut quads) = (Vec::<Cell>::new(), FxHashMap::default(), Vec::new());
     for (from, way) in nodes
         .iter()
         .flat_map(|&from| Way::ALL.map(|way| (from, way)))
         .filter(|&(from, way)| !is_inside[neighbour(from, way)])
     {
-        let Hit { distance, normal } = exit(from, way);
+        let Hit { distance, normal, .. } = exit(from, way);
         let point = node(from).as_vec3() + way.step().as_vec3() * distance;
         let (low, [u, v]) = (node(from).min(node(from) + way.step()), [1, 2].map(|i| IVec3::AXES[(way.axis + i) % 3]));
         // The four cells around the edge, counter-clockwise from outside.

@@ -26,12 +26,18 @@ fn regions(grid: &Grid, is_member: impl Fn(usize) -> bool) -> Vec<Vec<usize>> {
     (0..NODES).filter_map(region).collect()
 }
 
+/// A bowl's volume, marked down if it is wider than deep, so that a cup is preferred to its saucer.
+fn bowl_score(grid: &Grid, bowl: &[usize], up: Way) -> f32 {
+    let sides = crate::Bounds::around(bowl.iter().map(|&node| grid.position(node))).extent() + grid.cell();
+    bowl.len() as f32 * sides[up.axis] / sides.max_element()
+}
+
 /// How high liquid must rise at each node to run away, with `up` as up.
 pub(super) struct Drainage {
     pub(super) up: Way,
     /// In layers from the bottom.
     spill: Vec<u8>,
-    /// The largest set of nodes that lie below where they spill.
+    /// The best set of nodes that lie below where they spill.
     pub(super) bowl: Vec<usize>,
 }
 
@@ -54,11 +60,14 @@ impl Drainage {
             }
             std::mem::swap(&mut here, &mut above);
         }
-        Drainage {
-            up,
-            spill,
-            bowl: regions(grid, |node| is_held[node]).into_iter().max_by_key(Vec::len).unwrap_or_default(),
-        }
+        let bowls = regions(grid, |node| is_held[node]).into_iter().map(|bowl| (bowl_score(grid, &bowl, up), bowl));
+        let bowl = bowls.max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1).unwrap_or_default();
+        Drainage { up, spill, bowl }
+    }
+
+    /// The nodes that no path from outside reaches.
+    pub(super) fn enclosed(&self) -> Vec<usize> {
+        (0..NODES).filter(|&node| self.is_enclosed(node)).collect()
     }
 
     pub(super) fn is_enclosed(&self, node: usize) -> bool {
@@ -82,7 +91,9 @@ impl Drainage {
             let mut walls = rustc_hash::FxHashSet::default();
             for corners in &near {
                 let lowered = corners.map(|corner| corner - self.up.step().as_vec3() * rise);
-                crossings(lowered, layer, |from, way, _| walls.extend([(index(from), neighbour(index(from), way))]));
+                crossings(lowered, layer, grid.slack, |from, way, _| {
+                    walls.extend([(index(from), neighbour(index(from), way))])
+                });
             }
             let is_clear = |below: usize| grid.first_hit(below, self.up).is_none_or(|hit| hit.distance > rise);
             let mut pending: Vec<usize> = seeds.iter().copied().filter(|&seed| is_clear(seed)).collect();

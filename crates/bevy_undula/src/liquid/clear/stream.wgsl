@@ -1,0 +1,53 @@
+// Clear liquid outside a vessel: streams and drops, which are round lenses, and puddles.
+
+#import bevy_pbr::{forward_io::{FragmentOutput, VertexOutput}, mesh_bindings::mesh, mesh_view_bindings::view, pbr_functions}
+#import undula_backdrop as backdrop
+#import undula_lens::fresnel
+#import undula_lighting::environment
+#import undula_params::{appearance_slot, row}
+
+// The rows of `StreamParams` in `stream.rs`.
+const LIQUID = 0u; // index of refraction, density, clarity, glow
+const VESSEL = 1u; // against gravity, and the vessel's width
+
+// A stream is so thin that it would be nearly colourless, and seem to be another liquid. So its path counts as at least
+// this share of its vessel's width.
+const LEAST_PATH = 0.45;
+// A wet surface is darker.
+const WET = 0.72;
+
+@fragment
+fn fragment(in: VertexOutput) -> FragmentOutput {
+    let slot = appearance_slot(in.instance_index);
+    let liquid = row(slot + LIQUID);
+    let vessel = row(slot + VESSEL);
+    let eye = pbr_functions::calculate_view(in.world_position, view.clip_from_view[3].w == 1.0);
+    let normal = normalize(normalize(in.world_normal) + eye * max(0.02 - dot(in.world_normal, eye), 0.0));
+    let reflectance = fresnel(dot(normal, eye), 1.0 / liquid.x);
+    let inside = refract(-eye, normal, 1.0 / liquid.x);
+    let is_puddle = in.uv.y > 0.5;
+    let chord = -2.0 * dot(inside, normal);
+
+    let path = max(in.uv.x * chord / vessel.w, LEAST_PATH * select(chord / 2.0, 1.0, is_puddle));
+    let unclouded = pow(max(liquid.z, 1e-30), 2.0 * path);
+    let weight = pow(clamp(in.color.rgb, vec3(1e-3), vec3(1.0)), vec3(liquid.y * path)) * unclouded * (1.0 - reflectance);
+    var gathered: backdrop::Gathered;
+    if is_puddle {
+        backdrop::add_picture(&gathered, backdrop::glimpse(in.world_position.xyz, inside, in.uv.x, 0.0), weight * WET);
+    } else {
+        // It leaves a round section at the angle at which it came in.
+        let far_normal = normal + inside * chord;
+        let direction = refract(inside, -far_normal, liquid.x) + inside * 1e-3;
+        let exit = in.world_position.xyz + inside * chord * in.uv.x;
+        let sight = backdrop::march_away(backdrop::new_sight(in.position.xy), exit, normalize(direction), 4.0 * vessel.w, 0.0);
+        backdrop::add_picture(&gathered, backdrop::color_at(backdrop::unhidden(sight), 0.0), weight * (1.0 - reflectance));
+        gathered.light += environment(reflect(inside, far_normal), 0.0) * weight * reflectance;
+    }
+    let surface = backdrop::surface_input(in.position, in.world_position.xyz, normal, eye, mesh[in.instance_index].flags);
+    backdrop::add_reflection(&gathered, surface, liquid.x, vec3(reflectance), vessel.xyz, 3.0 * vessel.w);
+    if unclouded < 1.0 {
+        gathered.light += in.color.rgb * (1.0 - unclouded) * backdrop::matte_light(surface);
+    }
+    gathered.light += in.color.rgb * liquid.w * path;
+    return FragmentOutput(backdrop::finish(gathered, surface));
+}
