@@ -75,6 +75,12 @@ fn main() -> Outcome {
         |app| bottles::bottles(app, 10_000, false),
         |app| bottles::bottles(app, 10_000, true),
     )?;
+    compare(
+        "clear_1000",
+        false,
+        |app| bottles::clear_bottles(app, 1000, false),
+        |app| bottles::clear_bottles(app, 1000, true),
+    )?;
     compare("water", false, sheets::peer_water, sheets::own_water)?;
     mirror::compare("mirror_quarter", 0.25, false)?;
     mirror::compare("mirror_quarter_shadows", 0.25, true)?;

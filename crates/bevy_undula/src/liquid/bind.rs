@@ -198,10 +198,9 @@ impl VesselBinder<'_, '_> {
     }
 
     fn wait<'a, T: Send + Sync + 'static>(&mut self, job: &'a Job<T>) -> Result<&'a T, Blocked> {
-        job.get().ok_or_else(|| {
-            self.awaited.push(job.clone());
-            Blocked::Loading
-        })
+        // One that is done is kept too, as the vessel may go on to wait for another.
+        self.awaited.push(job.clone());
+        job.get().ok_or(Blocked::Loading)
     }
 
     /// A helper that is still there, or else a new one with `bundle`. The game may have despawned it.

@@ -2,19 +2,17 @@
 
 use bevy::core_pipeline::core_3d::{AlphaMask3d, Transparent3d};
 use bevy::core_pipeline::prepass::{DeferredPrepass, DepthPrepass, MotionVectorPrepass, NormalPrepass};
-use bevy::ecs::message::Messages;
 use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::render_phase::{ViewBinnedRenderPhases, ViewSortedRenderPhases};
-use bevy::time::TimeUpdateStrategy;
 use bevy_undula::meshes::to_bevy;
 use bevy_undula::prelude::*;
 use undula::mesh::Mesh as Shape;
 
 use crate::harness::{Picture, Studio, unlit};
 
-fn turned(points: &[[f32; 2]]) -> Shape {
+pub fn turned(points: &[[f32; 2]]) -> Shape {
     Shape::turned(&points.iter().copied().map(Vec2::from).collect::<Vec<_>>(), 32)
 }
 
@@ -305,36 +303,4 @@ fn a_stream_is_drawn_while_it_runs() {
     assert!(in_the_air(studio.next_picture(1.0 / 60.0)) > 40);
     (0..100).for_each(|_| studio.step(0.05).unwrap());
     assert_eq!(in_the_air(studio.picture()), 0);
-}
-
-#[test]
-fn pouring_works_and_is_reported_in_an_app_that_draws_nothing() {
-    let mut app = App::new();
-    app.add_plugins((MinimalPlugins, TransformPlugin, AssetPlugin::default(), bevy::mesh::MeshPlugin, UndulaPlugin));
-    app.insert_resource(TimeUpdateStrategy::ManualDuration(std::time::Duration::from_millis(10)));
-    let [basin, jug] = pour(app.world_mut());
-    let state = |app: &App, entity| app.world().get::<LiquidState>(entity).unwrap().clone();
-    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);
-    while [basin, jug].iter().any(|&entity| state(&app, entity).vessel().is_none()) {
-        assert!(std::time::Instant::now() < deadline);
-        app.update();
-    }
-    let litres = |app: &App| state(app, jug).litres() + state(app, jug).stream.litres() + state(app, basin).litres();
-    let (total, mut reported) = (litres(&app), 0.0);
-    app.world_mut().get_mut::<Liquid>(jug).unwrap().sealed = false;
-    for _ in 0..500 {
-        app.update();
-        assert!((litres(&app) - total).abs() < 1e-4);
-        for spill in app.world_mut().resource_mut::<Messages<Spill>>().drain() {
-            assert!(
-                spill.entity == jug
-                    && spill.color == Color::linear_rgb(1.0, 0.0, 0.0)
-                    && spill.position.distance(Vec3::new(-0.12, 0.5, 0.0)) < 0.11
-            );
-            reported += f64::from(spill.rate) * 0.01;
-        }
-    }
-    let [mixed, emptied] = [basin, jug].map(|entity| app.world().get::<Liquid>(entity).unwrap());
-    assert!(emptied.fill == 0.0 && (reported / state(&app, jug).spilled_litres() - 1.0).abs() < 1e-4);
-    assert!((f64::from(mixed.color.0[0]) - reported / total).abs() < 1e-3 && mixed.fill == state(&app, basin).fill());
 }

@@ -1,5 +1,6 @@
 //! The plugin's tests, in one binary so that Bevy is linked once. Each fails if there is no graphics driver.
 
+mod clear;
 mod combinations;
 mod compute;
 mod defaults;
@@ -18,6 +19,7 @@ mod pairs;
 mod parity;
 mod parts;
 mod passes;
+mod pouring;
 mod queries;
 #[path = "../../../undula/tests/core/samples.rs"]
 mod samples;

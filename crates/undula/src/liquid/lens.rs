@@ -45,6 +45,8 @@ pub struct Lens {
     pub width: f32,
     /// How much glass a ray through the middle passes.
     pub thickness: f32,
+    /// Whether its normals differ from the model's, which would have made lenses of straight walls.
+    pub has_own_normals: bool,
 }
 
 impl Lens {
@@ -88,6 +90,7 @@ impl Lens {
             bounds: model.mesh.bounds().transformed(Affine3A::from_quat(turn)),
             width,
             thickness: (WALLS_CROSSED * wall).clamp(SKIN_WALL * width, width),
+            has_own_normals: surface.has_own_normals,
         })
     }
 }
@@ -96,6 +99,7 @@ impl Lens {
 struct Surface {
     mesh: Mesh,
     tree: Tree,
+    has_own_normals: bool,
 }
 
 /// Where an edge of the grid leaves a solid.
@@ -121,7 +125,8 @@ impl Surface {
             own.transform(model_from_object * part.object_from_mesh);
             mesh.append(&own);
         }
-        Surface { tree: mesh.tree(), mesh }
+        let has_own_normals = super::wall_normals::mend(&mut mesh);
+        Surface { tree: mesh.tree(), mesh, has_own_normals }
     }
 
     /// The field of the solid that fills `nodes`. `exit` gives the surface on a way out of them, if there is one.

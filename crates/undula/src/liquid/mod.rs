@@ -31,6 +31,7 @@ mod roles;
 mod slosh;
 mod stream;
 mod vessel;
+mod wall_normals;
 mod waves;
 
 use glam::Vec3;

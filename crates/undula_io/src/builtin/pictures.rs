@@ -8,8 +8,16 @@ use super::noise;
 
 type Entry = (&'static str, fn() -> DynamicImage);
 
-pub(super) const ALL: &[Entry] =
-    &[("checker", checker), ("rug", rug), ("wood", wood), ("flag", flag), ("label", label), ("ribs", ribs), ("tiles", tiles), ("stones", stones)];
+pub(super) const ALL: &[Entry] = &[
+    ("checker", checker),
+    ("rug", rug),
+    ("wood", wood),
+    ("flag", flag),
+    ("label", label),
+    ("ribs", ribs),
+    ("tiles", tiles),
+    ("stones", stones),
+];
 
 /// The middle of each texel of a square picture, row by row.
 fn texels(side: u32) -> impl Iterator<Item = Vec2> + Clone {
@@ -121,7 +129,8 @@ fn tiles() -> DynamicImage {
     let glaze = noise::at(texels(1024).map(|uv| (uv * 14.0).extend(0.5)), 2);
     let color = |(uv, glaze): (Vec2, f32)| {
         let (number, from_joint) = bond.brick_at(uv);
-        let tile = Rgba::hex(0x1c4f4c).mix(Rgba::hex(0x4b8f80), (0.7 * brick_shade(number) + 0.2 * glaze).clamp(0.0, 1.0));
+        let tile =
+            Rgba::hex(0x1c4f4c).mix(Rgba::hex(0x4b8f80), (0.7 * brick_shade(number) + 0.2 * glaze).clamp(0.0, 1.0));
         let rounded = dimmed(tile, 0.6 + 0.4 * (from_joint * 6.0).min(1.0));
         Rgba::hex(0xcfc6b0).mix(rounded, ((from_joint - 0.03) * 70.0).clamp(0.0, 1.0))
     };

@@ -98,3 +98,53 @@ fn what_a_vessel_cannot_be_is_an_error() {
         assert!(Scene::parse(&text, Path::new("a.toml")).unwrap_err().cause.contains(cause), "{cause}");
     }
 }
+
+#[test]
+fn an_undamped_slosh_rocks_on_and_a_stream_lands_on_objects_and_the_ground() {
+    let undamped = scene(&format!("{SHAKEN}recovery = 0"));
+    let tilts = [300.0, 300.3, 300.6].map(|time| Simulation::default().at(&undamped, time)[0].surface().normal.x);
+    assert!((tilts[0] - tilts[1]).abs() + (tilts[1] - tilts[2]).abs() > 0.05, "{tilts:?}");
+
+    let vial = "ground = true\nground_height = -1\n[[object]]\nshape = 'tumbler'\nscale = 0.04\nposition = [0, 1.5, 0]
+rotation = [0, 0, 180]\neffect = [{ type = 'liquid', sealed = false }]\n";
+    for (more, height) in [("", -1.0), ("[[object]]\nshape = 'cube'", 0.5)] {
+        let contents = &Simulation::default().at(&scene(&format!("{vial}{more}")), 4.0)[0];
+        assert!(contents.stream.puddle_litres() > 0.8 * contents.spilled_litres());
+        assert!((contents.stream.puddle_mesh().bounds().min.y - height).abs() < 1e-3);
+    }
+}
+
+/// Vessels that users have had trouble with, if they lie beside `UNDULA_MODELS`.
+#[test]
+fn real_vessels_hold_what_they_should_and_keep_their_labels_and_clips() {
+    let Some(folder) = std::env::var_os("UNDULA_MODELS").map(|models| Path::new(&models).join("../cases/vessels"))
+    else {
+        return;
+    };
+    if !folder.is_dir() {
+        return;
+    }
+    let filled = |name: &str, liquid: &str| load(&folder.join(name), &[liquid, "glass"]).unwrap();
+    let vessel = |scene: &Scene| scene.objects[0].vessel.clone().unwrap();
+    let frappe = filled("frappe.gltf", "liquid");
+    assert!((vessel(&frappe).capacity() * 1e3 - 10.2).abs() < 0.5, "{:?}", vessel(&frappe));
+    assert!(vessel(&frappe).bounds().min.y < 0.02 && frappe.warnings[0].to_string().contains("it leaks near"));
+    let cup = filled("cup_saucer.stl", "liquid");
+    assert!(vessel(&cup).bounds().extent().max_element() < 0.5 * cup.objects[0].bounds.size());
+    let [upright, leaning] =
+        ["tube20_closed.stl", "tube20_closed_diag.stl"].map(|name| vessel(&filled(name, "liquid")));
+    assert!((leaning.capacity() / upright.capacity() - 1.0).abs() < 0.01, "{leaning:?} and {upright:?}");
+    let soda = filled("soda-bottle.gltf", "liquid: wall=0.03");
+    assert!(soda.objects[0].bounds.grown(-0.028).contains(vessel(&soda).bounds()));
+    let pour = Scene::load(&folder.join("long_pour.toml"), &Default::default()).unwrap();
+    let after = Simulation::default().at(&pour, 5.0);
+    assert!(after[1].caught_litres() > 0.99 * after[0].spilled_litres() && after[0].fill() == 0.0);
+
+    let whisky = filled("whisky_anim.glb", "liquid");
+    let bake = undula_io::bake(&whisky, 0.0, None).unwrap();
+    let glass = bake.parts.iter().filter(|part| part.material.alpha == undula_io::model::Alpha::Blend);
+    assert_eq!(glass.map(|part| part.name.as_str()).collect::<Vec<_>>(), ["Bottle"]);
+    let [start, tipped] = [0.0, whisky.duration() / 2.0].map(|time| baked(&whisky, time));
+    assert!((tipped.volume() / start.volume() - 1.0).abs() < 0.01);
+    assert!(tipped.bounds().center().distance(start.bounds().center()) > 0.01, "the liquid stays behind");
+}

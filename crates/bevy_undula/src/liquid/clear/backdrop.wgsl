@@ -106,6 +106,16 @@ fn march(before: Sight, start: vec4<f32>, end: vec4<f32>, steps: f32, thickness:
     return Sight(pixel_of(end), passed, false, 1.0);
 }
 
+// Moves a pixel on the outline of a near thing into that thing, or it would bring a halo of what lies behind.
+fn off_outline(pixel: vec2<f32>, low: vec2<f32>, high: vec2<f32>) -> vec2<f32> {
+    const SIDESTEP = vec2(1.5, 0.0);
+    const FARTHER = 0.93;
+    let own = depth_at(pixel) * FARTHER;
+    let is_open_left = depth_at(max(pixel - SIDESTEP, low)) < own;
+    let is_open_right = depth_at(min(pixel + SIDESTEP, high)) < own;
+    return pixel + SIDESTEP * (f32(is_open_left) - f32(is_open_right));
+}
+
 // The pixel that stands in for a ray's: the closest beside it that nothing nearer hides.
 fn unhidden(sight: Sight) -> vec2<f32> {
     let low = view.main_pass_viewport.xy + 0.5;
@@ -117,7 +127,7 @@ fn unhidden(sight: Sight) -> vec2<f32> {
         hidden = max(hidden, depth_at(clamp(sight.pixel + offset, low, high)));
     }
     if hidden <= sight.passed {
-        return sight.pixel;
+        return off_outline(sight.pixel, low, high);
     }
     var span = 1.0;
     for (var attempt = 0; attempt < MOST_SIDESTEPS; attempt++) {
@@ -222,25 +232,35 @@ fn surface_input(pixel: vec4<f32>, position: vec3<f32>, normal: vec3<f32>, eye: 
     return pbr;
 }
 
-// Adds what a surface mirrors: the lights and the environment as Bevy has them, and the picture where that knows better.
-// `reflectance` is that of the whole surface at this angle, and `ior` its index of refraction.
-fn add_reflection(gathered: ptr<function, Gathered>, surface: pbr_types::PbrInput, ior: f32, reflectance: vec3<f32>, up: vec3<f32>, reach: f32) {
-    let direction = reflect(-surface.V, surface.N);
-    let pictured = pictured_share(direction, -surface.V, up) * (1.0 - surface.material.perceptual_roughness);
-    var pbr = surface;
-    // Bevy's reflectance of 1 is 16% head on.
-    pbr.material.reflectance = vec3((ior - 1.0) / (ior + 1.0) / 0.4);
-    pbr.specular_occlusion = 1.0 - pictured;
-    pbr.diffuse_occlusion = vec3(1.0 - pictured);
-    (*gathered).light += pbr_functions::apply_pbr_lighting(pbr).rgb;
-    add_picture(gathered, glimpse(pbr.world_position.xyz, direction, reach, 0.0), reflectance * pictured);
+// What Bevy's lights shine on in one pixel: a surface that mirrors, and foam or cloudiness.
+struct Lit {
+    mirror: pbr_types::PbrInput,
+    // Its index of refraction, or 0 if there is none, and its reflectance at this angle.
+    ior: f32,
+    reflectance: vec3<f32>,
+    matte: vec3<f32>,
+    matte_position: vec3<f32>,
+    matte_normal: vec3<f32>,
 }
 
-// The light that a white, matte surface would give off.
-fn matte_light(surface: pbr_types::PbrInput) -> vec3<f32> {
-    var pbr = surface;
-    pbr.material.base_color = vec4(1.0);
-    pbr.material.reflectance = vec3(0.0);
-    pbr.material.perceptual_roughness = 1.0;
-    return pbr_functions::apply_pbr_lighting(pbr).rgb;
+// Adds the light on them. The mirror shows the environment as Bevy has it, and the picture where that knows better.
+fn add_lighting(gathered: ptr<function, Gathered>, lit: Lit, up: vec3<f32>, reach: f32) {
+    var pbr = lit.mirror;
+    let direction = reflect(-pbr.V, pbr.N);
+    let pictured = pictured_share(direction, -pbr.V, up) * (1.0 - pbr.material.perceptual_roughness);
+    add_picture(gathered, glimpse(pbr.world_position.xyz, direction, reach, 0.0), lit.reflectance * pictured);
+    // Bevy's reflectance of 1 is 16% head on.
+    pbr.material.reflectance = vec3((lit.ior - 1.0) / (lit.ior + 1.0) / 0.4);
+    pbr.specular_occlusion = 1.0 - pictured;
+    pbr.diffuse_occlusion = vec3(1.0 - pictured);
+    var weight = vec3(f32(lit.ior > 0.0));
+    // A loop, since each call of Bevy's lighting makes the shader much longer to compile.
+    for (var left = select(1, 2, any(lit.matte > vec3(1e-3))); left > 0; left--) {
+        (*gathered).light += max(pbr_functions::apply_pbr_lighting(pbr).rgb, vec3(0.0)) * weight;
+        pbr = surface_input(pbr.frag_coord, lit.matte_position, lit.matte_normal, pbr.V, pbr.flags);
+        pbr.material.base_color = vec4(1.0);
+        pbr.material.reflectance = vec3(0.0);
+        pbr.material.perceptual_roughness = 1.0;
+        weight = lit.matte;
+    }
 }

@@ -27,7 +27,7 @@ use crate::params::GpuParams;
 
 const SHADER: Handle<Shader> = bevy::asset::uuid_handle!("47d2a9f1-5e08-4c3b-b6a7-0f91e2d8c453");
 /// Along each side of the grid of rays.
-const CELLS: u32 = 56;
+const CELLS: u32 = 40;
 /// Only this many vessels have them, the largest in the picture.
 const MOST_BEAMS: usize = 12;
 /// They fade in between these widths of a vessel, in pixels.

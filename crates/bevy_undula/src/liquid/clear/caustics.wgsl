@@ -30,8 +30,13 @@ struct Beam {
 const CELLS = f32(#{CELLS});
 const MOST_CROSSINGS = 7;
 const MOST_STEPS = 16;
+const UNSEEN = 0.004;
 // The most that light is gathered by. The sun has a size, so no focus is perfect.
 const BRIGHTEST = 9.0;
+// Light that lands farther off than this many sizes of its vessel is too spread out to see.
+const FARTHEST = 2.5;
+// It makes up for the light of the rays that are given up.
+const GAIN = 1.5;
 
 struct Photon {
     @builtin(position) position: vec4<f32>,
@@ -126,6 +131,10 @@ fn vertex(@builtin(vertex_index) index: u32) -> Photon {
     let landing = exit + ray.direction * dot(plane, vec4(exit, 1.0)) / max(descent, 0.05);
     var out: Photon;
     out.position = view.clip_from_world * vec4(landing, 1.0);
+    if brightest(color) <= 0.0 || distance(landing, exit) > FARTHEST * lens.size {
+        // A vertex that is not a number takes its triangles with it. They would be large, and show nothing.
+        out.position = vec4(bitcast<f32>(index | 0x7fc00000u));
+    }
     out.source = place * vec2(length(beam.across), length(beam.along));
     out.landing = landing;
     out.exit = exit + ray.direction * 0.02 * lens.width;
@@ -139,11 +148,15 @@ fn vertex(@builtin(vertex_index) index: u32) -> Photon {
 fn fragment(in: Photon) -> @location(0) vec4<f32> {
     let source_area = abs(determinant(mat2x2(dpdx(in.source), dpdy(in.source))));
     let landing_area = length(cross(dpdx(in.landing), dpdy(in.landing)));
+    let agreement = saturate(1.0 - 20.0 * (in.route.y - in.route.x * in.route.x));
+    let gathering = 1.0 / (landing_area / max(source_area, 1e-30) + 1.0 / BRIGHTEST);
+    if !(brightest(in.color) * agreement * gathering > UNSEEN) {
+        discard;
+    }
     let size = length(beam.across);
     let surface = backdrop::position_at(in.position.xy);
     let is_on_ground = abs(dot(surface - in.landing, in.ground)) < 0.08 * size + 2.0 * sqrt(landing_area);
-    let agreement = saturate(1.0 - 20.0 * (in.route.y - in.route.x * in.route.x));
-    if !is_on_ground || brightest(in.color) * agreement <= 0.0 {
+    if !is_on_ground {
         discard;
     }
     var sun = 0u;
@@ -160,6 +173,5 @@ fn fragment(in: Photon) -> @location(0) vec4<f32> {
     let sunlight = lights.directional_lights[sun].color.rgb * view.exposure / PI;
     let had = sunlight * sunlit * saturate(-dot(in.ground, beam.direction)) + environment(in.ground, 1.0) * 1.3;
     let albedo = saturate(backdrop::color_at(in.position.xy, 0.0).rgb / max(had, 0.1 * sunlight + 1e-6));
-    let gathering = 1.0 / (landing_area / max(source_area, 1e-30) + 1.0 / BRIGHTEST);
-    return vec4(albedo * sunlight * saturate(in.color) * gathering * agreement * is_lit, 0.0);
+    return vec4(albedo * sunlight * saturate(in.color) * gathering * agreement * is_lit * GAIN, 0.0);
 }

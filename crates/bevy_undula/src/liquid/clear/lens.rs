@@ -21,16 +21,17 @@ pub(in crate::liquid) struct GpuLens {
     pub(super) bounds: Bounds,
     pub(super) width: f32,
     pub(super) thickness: f32,
+    pub(super) has_own_normals: bool,
     /// Whether it has no fields, and is drawn as a thin sheet.
     pub(in crate::liquid) is_thin: bool,
 }
 
 impl GpuLens {
     pub(in crate::liquid) fn new(lens: &Lens, device: &RenderDevice, queue: &RenderQueue) -> Self {
-        let &Lens { grid_from_object, mouth, bounds, width, thickness, .. } = lens;
+        let &Lens { grid_from_object, mouth, bounds, width, thickness, has_own_normals, .. } = lens;
         let texels = lens.texels.iter().map(|texel| texel.with_w(texel.w / width));
         let fields = upload(texels, Lens::SIDES, device, queue);
-        GpuLens { fields, grid_from_object, mouth, bounds, width, thickness, is_thin: false }
+        GpuLens { fields, grid_from_object, mouth, bounds, width, thickness, has_own_normals, is_thin: false }
     }
 
     /// For glass that encloses nothing, or has no fixed shape. Every point lies a whole width outside its hull.
@@ -38,7 +39,16 @@ impl GpuLens {
         let fields = upload([Vec4::new(0.0, 1.0, 0.0, 1.0); 2].into_iter(), UVec3::ONE, device, queue);
         let width = (bounds.size() / 2.0).max(f32::MIN_POSITIVE);
         let thickness = PANE_THICKNESS * width;
-        GpuLens { fields, grid_from_object: Affine3A::ZERO, mouth: None, bounds, width, thickness, is_thin: true }
+        GpuLens {
+            fields,
+            grid_from_object: Affine3A::ZERO,
+            mouth: None,
+            bounds,
+            width,
+            thickness,
+            has_own_normals: false,
+            is_thin: true,
+        }
     }
 }
 

@@ -28,7 +28,7 @@ const COLOR = 6u; // the liquid's colour, and its density
 const TOP = 7u; // the colour of an opaque surface, and the clarity
 const FOAM = 8u; // colour, and the head at rest, in widths
 const LIQUID = 9u; // index of refraction, glow, fizz, the slot of the texture
-const CENTER = 10u; // of the cavity, in the object
+const CENTER = 10u; // of the cavity in the object, and whether the fields' normals differ from the mesh's
 const AXIS = 11u; // of the vessel in the object, divided by the cavity's height
 
 const HULL: f32 = 0.0;

@@ -141,7 +141,8 @@ pub(in crate::liquid) struct ClearLook {
     fizz: f32,
     liquid_texture: f32,
 
-    center: [f32; 4],
+    center: Vec3,
+    has_own_normals: f32,
 
     axis: [f32; 4],
 }
@@ -160,6 +161,7 @@ impl ClearLook {
             mouth: row_of(lens.mouth.unwrap_or(Plane { normal: Vec3::Y, level: FAR })),
             glass_ior: 1.0,
             field_width: lens.width,
+            has_own_normals: f32::from(lens.has_own_normals),
             glass_texture: slot_of(None),
             liquid_ior: 1.0,
             liquid_texture: slot_of(None),
@@ -195,7 +197,7 @@ impl ClearLook {
         self.glow = liquid.glow;
         self.fizz = liquid.fizz;
         self.liquid_texture = slot_of(texture);
-        self.center = vessel.bounds().center().extend(0.0).into();
+        self.center = vessel.bounds().center();
         self.axis = (vessel.up() / sides.z).extend(0.0).into();
     }
 }

@@ -13,7 +13,7 @@
 #import undula_lighting::{brightest, environment}
 #import undula_params::{row, sample_color_map}
 
-const MOST_CROSSINGS = 11;
+const MOST_CROSSINGS = 9;
 // A ray that carries less of the pixel than this is given up.
 const UNSEEN: f32 = 0.01;
 // After this many crossings a ray rattles in the wall, and where it goes says little of its neighbours.
@@ -131,7 +131,7 @@ fn blur_of(path: ptr<function, Path>) -> f32 {
 fn trace(path: ptr<function, Path>, first: Crossing, glass_absorption: vec3<f32>, roughness: f32) -> Mirror {
     var ray = (*path).ray;
     var crossing = first;
-    var mirror: Mirror;
+    var mirror = Mirror(ray.position, -first.normal, vec3(0.0), 0.0);
     for (var count = 0; count < MOST_CROSSINGS; count++) {
         if ray.medium == IN_LIQUID || crossing.beyond == IN_LIQUID {
             let is_surface = dot(crossing.normal, lens.surface.xyz) * select(-1.0, 1.0, ray.medium == IN_LIQUID) > 0.5
@@ -150,21 +150,21 @@ fn trace(path: ptr<function, Path>, first: Crossing, glass_absorption: vec3<f32>
         }
         let incoming = ray.direction;
         let ior = index_of(crossing.beyond) / index_of(ray.medium);
-        let reflected = (*path).weight * cross_over(&ray, crossing);
+        var reflected = (*path).weight * cross_over(&ray, crossing);
+        var guessed = placement.turn * reflect(incoming, crossing.normal);
+        if count >= SURE_CROSSINGS {
+            reflected = (*path).weight / f32(MOST_CROSSINGS - count);
+            guessed = line_of_sight;
+        }
         (*path).ray = ray;
         if mirror.ior == 0.0 && ior > 1.0 {
             mirror = Mirror(ray.position, -met_by(crossing.normal, incoming), reflected, ior);
         } else if brightest(reflected) > UNSEEN {
-            add_guess(path, placement.turn * reflect(incoming, crossing.normal), reflected, roughness);
+            add_guess(path, guessed, reflected, roughness);
         }
         (*path).weight -= reflected;
         if ray.medium == OUTSIDE || brightest((*path).weight) < UNSEEN {
             break;
-        }
-        if count >= SURE_CROSSINGS {
-            let given_up = (*path).weight / f32(MOST_CROSSINGS - count);
-            add_guess(path, line_of_sight, given_up, roughness);
-            (*path).weight -= given_up;
         }
 
         let entered = -crossing.normal;

@@ -44,10 +44,8 @@ fn fragment(in: VertexOutput) -> FragmentOutput {
         gathered.light += environment(reflect(inside, far_normal), 0.0) * weight * reflectance;
     }
     let surface = backdrop::surface_input(in.position, in.world_position.xyz, normal, eye, mesh[in.instance_index].flags);
-    backdrop::add_reflection(&gathered, surface, liquid.x, vec3(reflectance), vessel.xyz, 3.0 * vessel.w);
-    if unclouded < 1.0 {
-        gathered.light += in.color.rgb * (1.0 - unclouded) * backdrop::matte_light(surface);
-    }
+    let lit = backdrop::Lit(surface, liquid.x, vec3(reflectance), in.color.rgb * (1.0 - unclouded), in.world_position.xyz, normal);
+    backdrop::add_lighting(&gathered, lit, vessel.xyz, 3.0 * vessel.w);
     gathered.light += in.color.rgb * liquid.w * path;
     return FragmentOutput(backdrop::finish(gathered, surface));
 }

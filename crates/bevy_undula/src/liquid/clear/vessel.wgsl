@@ -10,7 +10,7 @@
 #import undula::{rest_position, shade}
 #import undula_backdrop as backdrop
 #import undula_lens::{
-    CAVITY, GLASS, HULL, IN_GLASS, OUTSIDE, TINT, Crossing, Ray, absorption, cross_over, field, height_above_mouth, lens,
+    CAVITY, CENTER, GLASS, HULL, IN_GLASS, OUTSIDE, TINT, Crossing, Ray, absorption, cross_over, field, height_above_mouth, lens,
     load_lens, medium_in_cavity,
 }
 #import undula_lighting::brightest
@@ -19,9 +19,9 @@
 
 // A pixel farther from a field's surface than this share of the width is on a part that the fields have missed.
 const ON_SURFACE = 0.05;
-// A pixel gets four rays, not one, if it differs from its neighbours by this much and its vessel is this many pixels wide.
-const EDGE_CONTRAST = 0.06;
+// With MSAA, each pixel of a vessel that is this many pixels wide gets two rays, and two more if those differ by this much.
 const SMOOTHED_WIDTH = 32.0;
+const EDGE_CONTRAST = 0.06;
 
 // The shortest turn from one unit vector to another.
 fn turn_between(a: vec3<f32>, b: vec3<f32>) -> mat3x3<f32> {
@@ -71,6 +71,8 @@ fn enter(position: vec3<f32>, world_position: vec3<f32>, normal: vec3<f32>) -> E
     let tolerance = ON_SURFACE * lens.field_width;
     let below_brim = -height_above_mouth(position) / lens.width;
     entry.is_inner = below_brim > ON_SURFACE && cavity.w < tolerance && dot(normalize(cavity.xyz), normal) < -0.5;
+    // Where the fields' normals are not the mesh's, the near face must match the others.
+    entry.crossing.normal = -normalize(mix(normal, outward, smoothstep(0.6, 0.85, dot(normal, outward)) * row(lens.look + CENTER).w));
     entry.is_thin = hull.w > tolerance || below_brim < -ON_SURFACE || (hull.w < -tolerance && below_brim > ON_SURFACE);
 #endif
 #ifdef UNDULA_VARYINGS
@@ -141,20 +143,16 @@ fn add_ray(sum: ptr<function, Sum>, entry: Entry, pixel: vec2<f32>, tint: vec3<f
 fn lit(sum: Sum, pixel: vec4<f32>, mesh_flags: u32, roughness: f32) -> backdrop::Gathered {
     let all = sum.gathered;
     var mean = backdrop::Gathered(all.light / sum.rays, all.picture / sum.rays, all.picture_share / sum.rays, all.emptiness / sum.rays);
-    if sum.mirror.ior > 0.0 {
-        var surface = backdrop::surface_input(pixel, sum.mirror.position, sum.mirror.normal, -line_of_sight, mesh_flags);
-        surface.material.perceptual_roughness = roughness;
-        backdrop::add_reflection(&mean, surface, sum.mirror.ior, sum.mirror.reflectance, lens.up, 2.0 * lens.size);
-    }
-    if sum.matte_place.w > 1e-3 {
+    var surface = backdrop::surface_input(pixel, sum.mirror.position, sum.mirror.normal, -line_of_sight, mesh_flags);
+    surface.material.perceptual_roughness = roughness;
+    var matte = sum.matte / sum.rays;
 #ifdef UNLIT
-        mean.light += sum.matte / sum.rays;
-#else
-        let normal = normalize(sum.matte_normal + lens.up * 1e-6);
-        let surface = backdrop::surface_input(pixel, sum.matte_place.xyz / sum.matte_place.w, normal, -line_of_sight, mesh_flags);
-        mean.light += sum.matte / sum.rays * backdrop::matte_light(surface);
+    mean.light += matte;
+    matte = vec3(0.0);
 #endif
-    }
+    let place = sum.matte_place.xyz / max(sum.matte_place.w, 1e-9);
+    let normal = normalize(sum.matte_normal + lens.up * 1e-6);
+    backdrop::add_lighting(&mean, backdrop::Lit(surface, sum.mirror.ior, sum.mirror.reflectance, matte, place, normal), lens.up, 2.0 * lens.size);
     return mean;
 }
 
@@ -193,19 +191,20 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
     // Effects tint the glass. Where they cover it, as snow does, an opaque coat lies over it.
     let painted = shade(tint, in.world_position.xyz, in.world_normal, uv);
 
-    // The first rays of four pixels lie toward the outer corners of their square, so that no edge in it is missed.
     var offset = vec2(0.0);
-    let corner = vec2<f32>(vec2<u32>(in.position.xy) & vec2(1u)) * 2.0 - 1.0;
 #ifdef MULTISAMPLED
-    offset = vec2(0.375, 0.15) * f32(lens.width > SMOOTHED_WIDTH * pixel_width);
+    offset = vec2(0.3, 0.22) * f32(lens.width > SMOOTHED_WIDTH * pixel_width);
 #endif
+    var first = vec3(0.0);
+    // Pixels beside the triangle, whose buffers some drivers do not read, would follow their rays for the longest.
+    var rays = select(1, 2, offset.x != 0.0) * i32(lens.width > 0.0);
     var sum: Sum;
     var is_glass = false;
-    for (var number = 0; number < 4; number++) {
-        let world_position = in.world_position.xyz + world_steps * (offset * corner);
+    for (var number = 0; number < rays; number++) {
+        let world_position = in.world_position.xyz + world_steps * offset;
         line_of_sight = -pbr_functions::calculate_view(vec4(world_position, 1.0), is_orthographic);
-        let normal = normalize(in.world_normal + normal_steps * (offset * corner)) * side;
-        let entry = enter(at_rest + rest_steps * (offset * corner) - lens.origin, world_position, normal);
+        let normal = normalize(in.world_normal + normal_steps * offset) * side;
+        let entry = enter(at_rest + rest_steps * offset - lens.origin, world_position, normal);
         if number == 0 {
             is_glass = entry.crossing.beyond == IN_GLASS;
             if entry.is_inner {
@@ -213,10 +212,12 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
             }
         }
         let seen = add_ray(&sum, entry, in.position.xy, mix(vec3(1.0), painted.color.rgb, painted.color.a), glass.y * f32(is_glass));
-        if number == 0 && (brightest(fwidth(sqrt(seen))) < EDGE_CONTRAST || offset.x == 0.0) {
-            break;
+        if number == 0 {
+            first = seen;
+        } else if number == 1 && brightest(abs(sqrt(seen) - sqrt(first))) > EDGE_CONTRAST {
+            rays = 4;
         }
-        offset = vec2(-offset.y, offset.x);
+        offset = select(-offset, vec2(-offset.y, offset.x), number == 1);
     }
 
     var gathered = lit(sum, in.position, flags, glass.y * f32(is_glass));
