@@ -11,7 +11,7 @@ use super::state::LiquidState;
 use crate::binding::UndulaHelper;
 
 /// The picture can show a potion no brighter than white, so it lights its surroundings as if it were this much brighter.
-const BRIGHTENING: f32 = 2.5;
+const BRIGHTENING: f32 = 5.0;
 /// The light ends where it would leave a white surface at this share of full brightness.
 const FAINTEST: f32 = 0.002;
 

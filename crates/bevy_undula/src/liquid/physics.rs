@@ -67,8 +67,9 @@ pub(super) fn step(
             pouring.found.borrow_local_mut().push(entity);
         }
         let Some(placed) = anchors.place(entity, shell) else { return };
-        // Fizz never rests.
-        let is_disturbed = placed.has_moved || liquid.fizz > 0.0 || liquid.is_changed() || gravity.is_changed();
+        // Bubbles and wisps never rest.
+        let is_disturbed =
+            placed.has_moved || liquid.fizz > 0.0 || liquid.glow > 0.0 || liquid.is_changed() || gravity.is_changed();
         if (state.is_settled() && !is_disturbed) || state.is_driven || shell.is_invalid {
             return;
         }

@@ -139,7 +139,7 @@ impl Painter<'_, '_> {
                 let lens = Arc::new(GpuLens::thin(Bounds::ZERO, &self.device, &self.queue));
                 Arc::new(ClearMaterial { drawing: Drawing::Stream, lens })
             });
-            let piece = Piece { group: entity.id(), depth: Depth::Farthest, blurs: false, beam: None };
+            let piece = Piece { group: entity.id(), depth: Depth::Farthest, blurs: true, beam: None };
             entity.insert((Appearance::Replaced { material: material.clone(), slot }, piece));
         } else {
             // Light from behind shows through it, as through the liquid in the vessel.

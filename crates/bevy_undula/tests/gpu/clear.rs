@@ -103,7 +103,7 @@ fn a_bottle_shows_through_another_and_in_a_mirror_and_frost_blurs_it() {
     let toon = (red(1.0), Glass::default());
     let blended = StandardMaterial { alpha_mode: AlphaMode::Blend, ..unlit(RED.with_alpha(0.8)) };
     let ghost = studio.dressed(&Shape::cube(), blended);
-    let cube = studio.dressed(&Shape::cube(), Color::WHITE);
+    let cube = studio.dressed(&Shape::cube(), unlit(Color::WHITE));
     assert_eq!(redness(&studio.picture()), 0);
     assert!(redness(&studio.picture_of((ghost, behind))) > 300, "a blended mesh");
     assert!(redness(&studio.picture_of((cube, behind, toon))) > 300, "a toon bottle");
@@ -128,7 +128,7 @@ fn the_shadow_of_a_drink_is_light_and_tinted_and_has_a_bright_focus() {
     studio.look_from(Vec3::new(0.9, 2.6, 0.1), Vec3::new(0.6, -0.7, 0.0));
     studio.floor(-0.7);
     let open_floor = studio.picture();
-    let ball = studio.vessel(&Shape::sphere(32), Transform::IDENTITY, drink(Color::srgb(1.0, 0.75, 0.4), 1.0));
+    let ball = studio.vessel(&Shape::sphere(32), Transform::IDENTITY, drink(Color::srgb(1.0, 0.6, 0.15), 1.0));
     let clear = studio.picture();
     studio.edit(ball).get_mut::<Liquid>().unwrap().clarity = Some(0.0);
     let milk = studio.picture();

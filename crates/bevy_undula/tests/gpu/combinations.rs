@@ -55,7 +55,8 @@ fn snow_covers_a_bottle_and_not_the_liquid_in_it_and_clip_cuts_both() {
     let mut studio = Studio::lit();
     let ball = studio.dressed(&Shape::sphere(24), Color::WHITE);
     for style in [GlassStyle::Toon, GlassStyle::Physical] {
-        let bottle = (ball.clone(), Liquid { fill: 0.5, ..default() }, Glass { style, ..default() });
+        let bottle =
+            (ball.clone(), Liquid { fill: 0.5, clarity: Some(0.0), ..default() }, Glass { style, ..default() });
         let bare = studio.picture_of(bottle.clone());
         // The texture mask makes the liquid borrow its vessel's UVs.
         let mask = TextureMask { map: Some(crate::samples::smooth_map()), strength: 0.01, ..default() };

@@ -27,6 +27,7 @@ pub fn red(fill: f32) -> Liquid {
         wall: Some(0.0),
         color: Rgba::hex(0xff0000),
         density: 0.0,
+        clarity: Some(0.0),
         foam_width: Some(0.0),
         rim_power: 0.0,
         froth: 0.0,

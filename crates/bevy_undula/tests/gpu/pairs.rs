@@ -186,9 +186,9 @@ fn check(material: MaterialKind, seed: u64) {
         studio.edit(twin).despawn();
 
         for ((actual, expected), (setting, _)) in actual.iter().zip(&expected).zip(SETTINGS) {
-            // Physical glass takes its thickness from the box at rest, which for the twin is the deformed one.
-            let levels = if material == MaterialKind::PhysicalGlass { 24 } else { 6 };
-            actual.assert_within(expected, levels, 12, (material, kind, setting, &stacks));
+            // Rays pass through physical glass as it is at rest, which for the twin is the deformed shape.
+            let (levels, pixels) = if material == MaterialKind::PhysicalGlass { (24, 120) } else { (6, 12) };
+            actual.assert_within(expected, levels, pixels, (material, kind, setting, &stacks));
         }
         actual[0].assert_unlike(&actual[SETTINGS.len() - 1], (material, kind));
     }

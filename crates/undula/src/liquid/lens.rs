@@ -47,6 +47,8 @@ pub struct Lens {
     pub thickness: f32,
     /// Whether its normals differ from the model's, which would have made lenses of straight walls.
     pub has_own_normals: bool,
+    /// Whether the model is one skin, so that the two faces of each wall are parallel.
+    pub is_skin: bool,
 }
 
 impl Lens {
@@ -91,6 +93,7 @@ impl Lens {
             width,
             thickness: (WALLS_CROSSED * wall).clamp(SKIN_WALL * width, width),
             has_own_normals: surface.has_own_normals,
+            is_skin: space.kind == Kind::Inside && interior != Interior::Solid,
         })
     }
 }

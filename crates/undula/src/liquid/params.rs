@@ -30,7 +30,7 @@ material! {
         color: Rgba = Rgba::hex(0xd8344f);
         /// An sRGB picture that multiplies the colour, wrapped around the vessel's axis.
         texture: Option<Map> = None;
-        /// How much the colour deepens with thickness. At 0, opaque liquid is flat and clear liquid colourless.
+        /// How much the colour deepens with thickness; 0 is flat.
         density: f32 = 1.0 => range(0.0, 10.0);
         /// From opaque at 0, through cloudy, to clear at 1. Unset: 1 in physical or own glass, else 1 minus the colour's alpha.
         clarity: Option<f32> = None => range(0.0, 1.0);

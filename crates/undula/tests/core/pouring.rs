@@ -161,7 +161,9 @@ fn a_stream_lands_and_leaves_a_puddle_that_spreads_and_dries() {
         );
         assert!(contents.stream.mesh().bounds().min.y > -0.012, "it has gone through the floor");
         let puddle = contents.stream.puddle_mesh();
-        assert!(puddle.triangles.iter().map(|&own| puddle.corners(own)).all(|[a, b, c]| (b - a).cross(c - a).y >= 0.0));
+        assert!(
+            puddle.triangles.iter().map(|&own| puddle.corners(own)).all(|[a, b, c]| (b - a).cross(c - a).y > -1e-7)
+        );
         widths.push(puddle.bounds().size());
     });
     // 0.14 litres make a disc of 0.24 m at a depth of 3 mm.

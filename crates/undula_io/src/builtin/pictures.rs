@@ -118,21 +118,26 @@ impl Bond {
     }
 }
 
+/// A point for noise that has no seam where a picture repeats.
+fn folded(uv: Vec2) -> Vec3 {
+    (uv - 0.5).abs().extend(0.5)
+}
+
 /// A number from 0 to 1 for each brick.
 fn brick_shade(number: f32) -> f32 {
     ((number * 12.9898).sin() * 43.758).rem_euclid(1.0)
 }
 
-/// Glazed green tiles in pale grout.
+/// Glazed ivory tiles in dark grout.
 fn tiles() -> DynamicImage {
     let bond = Bond { count: Vec2::new(4.0, 10.0) };
-    let glaze = noise::at(texels(1024).map(|uv| (uv * 14.0).extend(0.5)), 2);
+    let glaze = noise::at(texels(1024).map(|uv| folded(uv) * 14.0), 2);
     let color = |(uv, glaze): (Vec2, f32)| {
         let (number, from_joint) = bond.brick_at(uv);
         let tile =
-            Rgba::hex(0x1c4f4c).mix(Rgba::hex(0x4b8f80), (0.7 * brick_shade(number) + 0.2 * glaze).clamp(0.0, 1.0));
+            Rgba::hex(0xd9c3a0).mix(Rgba::hex(0xfff4de), (0.7 * brick_shade(number) + 0.2 * glaze).clamp(0.0, 1.0));
         let rounded = dimmed(tile, 0.6 + 0.4 * (from_joint * 6.0).min(1.0));
-        Rgba::hex(0xcfc6b0).mix(rounded, ((from_joint - 0.03) * 70.0).clamp(0.0, 1.0))
+        Rgba::hex(0x3a2c22).mix(rounded, ((from_joint - 0.03) * 70.0).clamp(0.0, 1.0))
     };
     painted(1024, texels(1024).zip(glaze).map(color))
 }
@@ -140,7 +145,7 @@ fn tiles() -> DynamicImage {
 /// Rough, grey stones in dark mortar.
 fn stones() -> DynamicImage {
     let bond = Bond { count: Vec2::new(4.0, 8.0) };
-    let grain = noise::at(texels(1024).map(|uv| (uv * 22.0).extend(0.5)), 3);
+    let grain = noise::at(texels(1024).map(|uv| folded(uv) * 22.0), 3);
     let color = |(uv, grain): (Vec2, f32)| {
         let (number, from_joint) = bond.brick_at(uv);
         let stone = dimmed(Rgba::hex(0x9a948a), 0.5 + 0.5 * brick_shade(number) + 0.35 * grain);

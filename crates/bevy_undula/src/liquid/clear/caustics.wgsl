@@ -31,12 +31,14 @@ const CELLS = f32(#{CELLS});
 const MOST_CROSSINGS = 7;
 const MOST_STEPS = 16;
 const UNSEEN = 0.004;
+// Empty glass gives back only this share of its shadow, so that it is still seen to stand on the ground.
+const GLASS_PASSES = 0.4;
 // The most that light is gathered by. The sun has a size, so no focus is perfect.
 const BRIGHTEST = 9.0;
 // Light that lands farther off than this many sizes of its vessel is too spread out to see.
 const FARTHEST = 2.5;
 // It makes up for the light of the rays that are given up.
-const GAIN = 1.5;
+const GAIN = 2.0;
 
 struct Photon {
     @builtin(position) position: vec4<f32>,
@@ -98,7 +100,7 @@ fn vertex(@builtin(vertex_index) index: u32) -> Photon {
     var ray = Ray(source - beam.direction * beam.depth - lens.origin, beam.direction, OUTSIDE);
     var crossing = first_crossing(ray);
     var color = vec3(f32(crossing.beyond != OUTSIDE));
-    var shadow = GLASS_SHADOW * f32(lens.glass_ior > 1.0);
+    var shadow = GLASS_SHADOW * GLASS_PASSES * f32(lens.glass_ior > 1.0);
     var route = 0.0;
     let tint = row(lens.look + TINT);
     let liquid = row(lens.look + COLOR);
@@ -120,7 +122,7 @@ fn vertex(@builtin(vertex_index) index: u32) -> Photon {
             color *= exp(-in_glass * crossing.distance);
         } else if ray.medium == IN_LIQUID {
             color *= exp(-in_liquid * crossing.distance);
-            shadow = liquid_shadow() + 0.25;
+            shadow = liquid_shadow() * GAIN;
         }
     }
     let plane = ground();
@@ -173,5 +175,5 @@ fn fragment(in: Photon) -> @location(0) vec4<f32> {
     let sunlight = lights.directional_lights[sun].color.rgb * view.exposure / PI;
     let had = sunlight * sunlit * saturate(-dot(in.ground, beam.direction)) + environment(in.ground, 1.0) * 1.3;
     let albedo = saturate(backdrop::color_at(in.position.xy, 0.0).rgb / max(had, 0.1 * sunlight + 1e-6));
-    return vec4(albedo * sunlight * saturate(in.color) * gathering * agreement * is_lit * GAIN, 0.0);
+    return vec4(albedo * sunlight * clamp(in.color, vec3(0.0), vec3(GAIN)) * gathering * agreement * is_lit, 0.0);
 }

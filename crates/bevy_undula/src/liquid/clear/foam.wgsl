@@ -14,6 +14,8 @@ const BUBBLES_PER_CELL = 2.5;
 const MOST_COLUMNS = 12;
 // How far a stream's bubbles spread, in widths.
 const PLUME = 0.2;
+// A turn that keeps the rows of the foam's lattice from lining up with the vessel.
+const SKEW = mat3x3(0.6, 0.48, -0.64, -0.8, 0.36, -0.48, 0.0, 0.8, 0.6);
 
 struct Foam {
     cover: f32,
@@ -53,13 +55,13 @@ fn foam_at(position: vec3<f32>, is_surface: bool, pixel: f32) -> Foam {
     // Cells that are smaller than a pixel would only flicker.
     let detail = saturate(lens.liquid_width / pixel / 50.0 - 0.4);
     let place = position / lens.liquid_width;
-    let cells = lather(place * 34.0) * detail;
+    let cells = lather(SKEW * place * 38.0 + 0.6 * sway(place.yzx * 47.0)) * detail;
     let patches = blotches(place);
     if is_surface {
         // Foam clings to the wall, and covers the middle only when there is plenty.
         let from_wall = -cavity.w / lens.field_width;
         let amount = head() * (16.0 + 50.0 * exp(-14.0 * from_wall)) + 1.4 * stirred;
-        return Foam(smoothstep(0.0, 0.5, amount - 0.55 - 0.2 * patches - 0.45 * cells), 1.0 - 0.1 * cells);
+        return Foam(smoothstep(0.0, 0.5, amount - 0.75 - 0.2 * patches - 0.3 * cells), 0.8 - 0.12 * cells - 0.02 * patches);
     }
     // The cells are coarser, and wetter, toward the bottom.
     let bottom = head() * (1.0 + 0.05 * patches * lens.foam) + 0.012 * cells;

@@ -22,16 +22,17 @@ pub(in crate::liquid) struct GpuLens {
     pub(super) width: f32,
     pub(super) thickness: f32,
     pub(super) has_own_normals: bool,
+    pub(super) is_skin: bool,
     /// Whether it has no fields, and is drawn as a thin sheet.
     pub(in crate::liquid) is_thin: bool,
 }
 
 impl GpuLens {
     pub(in crate::liquid) fn new(lens: &Lens, device: &RenderDevice, queue: &RenderQueue) -> Self {
-        let &Lens { grid_from_object, mouth, bounds, width, thickness, has_own_normals, .. } = lens;
+        let &Lens { grid_from_object, mouth, bounds, width, thickness, has_own_normals, is_skin, .. } = lens;
         let texels = lens.texels.iter().map(|texel| texel.with_w(texel.w / width));
         let fields = upload(texels, Lens::SIDES, device, queue);
-        GpuLens { fields, grid_from_object, mouth, bounds, width, thickness, has_own_normals, is_thin: false }
+        GpuLens { fields, grid_from_object, mouth, bounds, width, thickness, has_own_normals, is_skin, is_thin: false }
     }
 
     /// For glass that encloses nothing, or has no fixed shape. Every point lies a whole width outside its hull.
@@ -47,6 +48,7 @@ impl GpuLens {
             width,
             thickness,
             has_own_normals: false,
+            is_skin: true,
             is_thin: true,
         }
     }

@@ -29,7 +29,7 @@ const TOP = 7u; // the colour of an opaque surface, and the clarity
 const FOAM = 8u; // colour, and the head at rest, in widths
 const LIQUID = 9u; // index of refraction, glow, fizz, the slot of the texture
 const CENTER = 10u; // of the cavity in the object, and whether the fields' normals differ from the mesh's
-const AXIS = 11u; // of the vessel in the object, divided by the cavity's height
+const AXIS = 11u; // of the vessel in the object, divided by the cavity's height, and whether it is one skin
 
 const HULL: f32 = 0.0;
 const CAVITY: f32 = 1.0;

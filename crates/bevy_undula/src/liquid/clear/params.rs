@@ -14,7 +14,7 @@ use crate::params::MapSlot;
 const FAR: f32 = 1e9;
 const GLASS_IOR: f32 = 1.5;
 /// Unset foam is the liquid's colour mixed with this much white.
-const FOAM_WHITENESS: f32 = 0.8;
+const FOAM_WHITENESS: f32 = 0.68;
 /// The head on beer, as a share of the vessel's width.
 const BEER_HEAD: f32 = 0.24;
 
@@ -144,7 +144,8 @@ pub(in crate::liquid) struct ClearLook {
     center: Vec3,
     has_own_normals: f32,
 
-    axis: [f32; 4],
+    axis: Vec3,
+    is_skin: f32,
 }
 
 /// Its first row, or a negative number for none.
@@ -161,6 +162,7 @@ impl ClearLook {
             mouth: row_of(lens.mouth.unwrap_or(Plane { normal: Vec3::Y, level: FAR })),
             glass_ior: 1.0,
             field_width: lens.width,
+            is_skin: f32::from(lens.is_skin),
             has_own_normals: f32::from(lens.has_own_normals),
             glass_texture: slot_of(None),
             liquid_ior: 1.0,
@@ -198,6 +200,6 @@ impl ClearLook {
         self.fizz = liquid.fizz;
         self.liquid_texture = slot_of(texture);
         self.center = vessel.bounds().center();
-        self.axis = (vessel.up() / sides.z).extend(0.0).into();
+        self.axis = vessel.up() / sides.z;
     }
 }

@@ -5,10 +5,10 @@
 #import undula_backdrop as backdrop
 #import undula_backdrop::{Gathered, Sight}
 #import undula_foam as foam
-#import undula_froth::TAU
+#import undula_froth::{TAU, blotches, sway}
 #import undula_lens::{
-    AXIS, CENTER, COLOR, FOAM, IN_GLASS, IN_LIQUID, LIQUID, OUTSIDE, SPLASH, TOP, Crossing, Ray, absorption, cross_over,
-    index_of, lens, met_by, next_crossing, scattering,
+    AXIS, CAVITY, CENTER, COLOR, FOAM, IN_GLASS, IN_LIQUID, LIQUID, OUTSIDE, SPLASH, TOP, Crossing, Ray, absorption, cross_over,
+    field, index_of, lens, met_by, next_crossing, scattering,
 }
 #import undula_lighting::{brightest, environment}
 #import undula_params::{row, sample_color_map}
@@ -18,6 +18,10 @@ const MOST_CROSSINGS = 9;
 const UNSEEN: f32 = 0.01;
 // After this many crossings a ray rattles in the wall, and where it goes says little of its neighbours.
 const SURE_CROSSINGS = 6;
+// The share of the light on a strongly coloured, clear liquid that it sends back.
+const HAZE = 0.16;
+// Below this density, the colour turns flat.
+const FLAT_DENSITY = 0.1;
 
 // One pixel's ray, and what it has met.
 struct Path {
@@ -32,6 +36,8 @@ struct Path {
     matte_normal: vec3<f32>,
     // The angle over which frost and cloudiness have spread it, in radians.
     spread: f32,
+    // Whether it has been in the liquid.
+    is_tinted: bool,
 }
 
 // The first boundary that reflects a ray.
@@ -80,6 +86,18 @@ fn liquid_color(position: vec3<f32>) -> vec3<f32> {
     return color;
 }
 
+// The light of a stretch of glowing liquid, given its middle. It is brightest and palest at the heart, and has slow wisps.
+fn glow(color: vec3<f32>, middle: vec3<f32>, span: f32) -> vec3<f32> {
+    let from_wall = saturate(-2.2 * field(middle, CAVITY).w / lens.field_width);
+    let from_surface = saturate(-4.0 * dot(lens.surface, vec4(middle, 1.0)) / lens.liquid_width);
+    let drift = 0.06 * sway(TAU * (lens.time / 8.0 + vec3(0.0, 0.33, 0.67)));
+    let wisps = 1.0 + 0.25 * blotches(middle / lens.liquid_width * 0.28 + drift);
+    let heart = from_wall * mix(0.45, 1.0, from_surface) * wisps;
+    // Cloudy liquid hides its depth.
+    let share = mix(1.0, saturate(1.5 * span / lens.liquid_width), row(lens.look + TOP).w);
+    return pow(color, vec3(mix(1.6, 0.7, saturate(heart)))) * (0.22 + 1.2 * heart * heart) * share;
+}
+
 // Takes the ray `span` through the liquid, which it has entered through a face with the outward `normal`.
 fn pass_liquid(path: ptr<function, Path>, span: f32, normal: vec3<f32>) {
     let start = (*path).ray.position;
@@ -93,20 +111,23 @@ fn pass_liquid(path: ptr<function, Path>, span: f32, normal: vec3<f32>) {
         let bubble = foam::bubbles(start, (*path).ray.direction, span, pixel_width);
         let reaching = exp(-(0.6 * absorbed + scattered) * bubble.y);
         add_matte(path, (*path).weight * reaching * bubble.x * row(lens.look + FOAM).rgb, start, normalize(normal + lens.up));
+        (*path).gathered.light += (*path).weight * bubble.x * row(lens.look + FOAM).rgb * liquid.y;
         (*path).weight *= 1.0 - bubble.x * exp(-scattered * bubble.y);
     }
-    if scattered > 0.0 {
-        let clouded = 1.0 - exp(-scattered * span);
-        let albedo = select(color, top.rgb, dot(normal, lens.surface.xyz) > 0.95);
-        // Light that has been scattered about comes out on all sides, so the shaded side is not dark.
-        add_matte(path, (*path).weight * albedo * clouded, start, normalize(normal + 0.4 * lens.up));
-        (*path).spread += 0.15 * clouded;
+    let cloudiness = 1.0 - exp(-scattered * span);
+    // No dye is quite clear. Without its haze, a drink would be lost against the dark.
+    let haze = HAZE * (1.0 - exp(-brightest(absorbed) * span));
+    let albedo = select(color, top.rgb, dot(normal, lens.surface.xyz) > 0.95);
+    // Light that has been scattered about comes out on all sides, so the shaded side is not dark.
+    add_matte(path, (*path).weight * albedo * max(cloudiness, haze), start, normalize(normal + mix(1.2, 0.4, cloudiness) * lens.up));
+    (*path).spread += 0.15 * cloudiness;
+    // With no density the colour does not deepen, but is still there.
+    if !(*path).is_tinted {
+        (*path).weight *= mix(color, vec3(1.0), saturate(row(lens.look + COLOR).w / FLAT_DENSITY));
+        (*path).is_tinted = true;
     }
     if liquid.y > 0.0 {
-        // It is brightest, and palest, where the ray passes the most of it.
-        let depth = span / lens.liquid_width;
-        let core = mix(1.0, 1.0 - exp(-2.2 * depth * depth), top.w);
-        (*path).gathered.light += (*path).weight * liquid.y * core * pow(color, vec3(mix(1.5, 0.85, core)));
+        (*path).gathered.light += (*path).weight * liquid.y * glow(color, start + (*path).ray.direction * span / 2.0, span);
     }
     (*path).weight *= exp(-(absorbed + scattered) * span);
 }
@@ -141,7 +162,7 @@ fn trace(path: ptr<function, Path>, first: Crossing, glass_absorption: vec3<f32>
                 let here = foam::foam_at(ray.position, is_surface, pixel_width);
                 let color = row(lens.look + FOAM).rgb * here.shade * here.cover * (*path).weight;
                 add_matte(path, color, ray.position, normalize(outward + 0.7 * lens.up));
-                (*path).gathered.light += color * row(lens.look + COLOR).rgb * row(lens.look + LIQUID).y;
+                (*path).gathered.light += 0.6 * color * row(lens.look + COLOR).rgb * row(lens.look + LIQUID).y;
                 (*path).weight *= 1.0 - here.cover;
                 if is_surface {
                     crossing.normal = normalize(crossing.normal + foam::splash_slope(ray.position));
@@ -172,6 +193,9 @@ fn trace(path: ptr<function, Path>, first: Crossing, glass_absorption: vec3<f32>
         var span = crossing.distance;
         if ray.medium == IN_GLASS {
             (*path).weight *= exp(-glass_absorption * span);
+            // The slightest error between the two faces of a thin wall would ripple all that is seen through it.
+            let is_parallel = smoothstep(0.85, 0.92, -dot(entered, crossing.normal)) * row(lens.look + AXIS).w;
+            crossing.normal = normalize(mix(crossing.normal, -entered, is_parallel * (1.0 - smoothstep(0.06, 0.12, span / lens.width))));
         } else {
             (*path).sight = backdrop::march_between((*path).sight, in_world(ray.position), in_world(ray.position + ray.direction * span));
             span *= (*path).sight.share;

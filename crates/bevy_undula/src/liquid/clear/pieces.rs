@@ -22,7 +22,7 @@ pub(in crate::liquid) struct Piece {
     /// Pieces that have the same are drawn in one layer.
     pub(in crate::liquid) group: Entity,
     pub(in crate::liquid) depth: Depth,
-    /// Whether it is frosted or cloudy.
+    /// Whether it reads the picture blurred, as frosted glass does.
     pub(in crate::liquid) blurs: bool,
     /// On one piece of each vessel: its lens, the slot of that, and what takes the lens to this mesh's space.
     pub(in crate::liquid) beam: Option<(Arc<GpuLens>, u32, Affine3A)>,

@@ -15,9 +15,16 @@ const VESSEL = 1u; // against gravity, and the vessel's width
 const LEAST_PATH = 0.45;
 // A wet surface is darker.
 const WET = 0.72;
+// The share of the picture's height that a ray sweeps over as the normal turns by a radian, and a limit in pixels.
+const BLUR_PER_TURN = 0.25;
+const MOST_BLUR = 40.0;
+// The share of the light on it that its dye sends back.
+const HAZE = 0.14;
 
 @fragment
 fn fragment(in: VertexOutput) -> FragmentOutput {
+    // A round lens squeezes the whole picture into a few pixels, which would sparkle unless that is blurred.
+    let blur = min(BLUR_PER_TURN * length(fwidth(normalize(in.world_normal))) * view.main_pass_viewport.w, MOST_BLUR);
     let slot = appearance_slot(in.instance_index);
     let liquid = row(slot + LIQUID);
     let vessel = row(slot + VESSEL);
@@ -40,11 +47,12 @@ fn fragment(in: VertexOutput) -> FragmentOutput {
         let direction = refract(inside, -far_normal, liquid.x) + inside * 1e-3;
         let exit = in.world_position.xyz + inside * chord * in.uv.x;
         let sight = backdrop::march_away(backdrop::new_sight(in.position.xy), exit, normalize(direction), 4.0 * vessel.w, 0.0);
-        backdrop::add_picture(&gathered, backdrop::color_at(backdrop::unhidden(sight), 0.0), weight * (1.0 - reflectance));
+        backdrop::add_picture(&gathered, backdrop::color_at(backdrop::unhidden(sight), blur), weight * (1.0 - reflectance));
         gathered.light += environment(reflect(inside, far_normal), 0.0) * weight * reflectance;
     }
     let surface = backdrop::surface_input(in.position, in.world_position.xyz, normal, eye, mesh[in.instance_index].flags);
-    let lit = backdrop::Lit(surface, liquid.x, vec3(reflectance), in.color.rgb * (1.0 - unclouded), in.world_position.xyz, normal);
+    let haze = HAZE * saturate(liquid.y) * (1.0 - min(in.color.r, min(in.color.g, in.color.b))) * select(1.0, 0.5, is_puddle);
+    let lit = backdrop::Lit(surface, liquid.x, vec3(reflectance), in.color.rgb * max(1.0 - unclouded, haze), in.world_position.xyz, normalize(normal + unclouded * vessel.xyz));
     backdrop::add_lighting(&gathered, lit, vessel.xyz, 3.0 * vessel.w);
     gathered.light += in.color.rgb * liquid.w * path;
     return FragmentOutput(backdrop::finish(gathered, surface));

@@ -11,7 +11,7 @@
 #import undula_backdrop as backdrop
 #import undula_lens::{
     CAVITY, CENTER, GLASS, HULL, IN_GLASS, OUTSIDE, TINT, Crossing, Ray, absorption, cross_over, field, height_above_mouth, lens,
-    load_lens, medium_in_cavity,
+    load_lens, medium_in_cavity, met_by,
 }
 #import undula_lighting::brightest
 #import undula_params::{appearance_slot, row, sample_color_map}
@@ -214,6 +214,8 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
         let seen = add_ray(&sum, entry, in.position.xy, mix(vec3(1.0), painted.color.rgb, painted.color.a), glass.y * f32(is_glass));
         if number == 0 {
             first = seen;
+            // Highlights show the mesh's finest detail, which the fields lack.
+            sum.mirror.normal = select(sum.mirror.normal, -met_by(-normal, line_of_sight), is_glass);
         } else if number == 1 && brightest(abs(sqrt(seen) - sqrt(first))) > EDGE_CONTRAST {
             rays = 4;
         }

@@ -27,7 +27,7 @@ const GRIP: f32 = 0.9;
 /// Water's density over its surface tension, in s²/m³.
 const CAPILLARITY: f32 = 1000.0 / 0.072;
 /// A stream breaks up in this many of its capillary times (Rayleigh and Plateau).
-const BREAKUP: f32 = 9.0;
+const BREAKUP: f32 = 25.0;
 /// The radius of its drops, in its own radii.
 const DROP_RADIUS: f32 = 1.5;
 /// The most drops that a stream breaks into in a second.

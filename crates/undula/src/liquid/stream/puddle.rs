@@ -159,7 +159,7 @@ impl Puddles {
         for puddle in &self.all {
             let height = (0.5 * puddle.depth).min(0.2 * puddle.radius);
             let mut top = Mesh::grid([SPOKES as u32, RINGS.len() as u32 - 1], |column, row| {
-                let spoke = column as usize % SPOKES;
+                let spoke = (SPOKES - column as usize) % SPOKES;
                 let [inset, rise, lean] = RINGS[RINGS.len() - 1 - row as usize];
                 let outward = puddle.direction(spoke);
                 let reach = (puddle.reach(spoke) - inset * EDGE_WIDTH * puddle.depth).max(0.0);

@@ -85,7 +85,7 @@ fn add_tube(mesh: &mut Mesh, sections: &[Section]) {
         let Section { radius, ripeness, drops_before, .. } = sections[i];
         // A second, longer wave keeps the beads from looking turned on a lathe.
         let beads = 0.8 * (TAU * drops_before).cos() + 0.2 * (2.3 * drops_before).sin();
-        radius * (1.0 + (0.04 + BEADING * ripeness * ripeness) * beads)
+        radius * (1.0 + BEADING * ripeness * ripeness * beads)
     };
     // The stream bends in one plane, so that plane's normal serves as a side all along it.
     let side = first.heading.cross(sections[last].heading).try_normalize();
