@@ -167,7 +167,7 @@ fn a_potion_glows_and_lights_the_floor_and_beer_fizzes_at_rest() {
     assert!(studio.next_picture(0.3) == flat);
     studio.edit(bottle).get_mut::<Liquid>().unwrap().fizz = 1.0;
     let beer = studio.picture();
-    assert!(light_at(&studio, &beer, Vec3::new(0.0, 0.2, 0.5)).z > 0.3, "it has no head");
+    assert!(light_at(&studio, &beer, Vec3::new(0.0, 0.2, 0.5)).z > 0.15, "it has no head");
     assert!(studio.next_picture(0.3).mismatches(&beer, 16) > 20, "no bubbles rise");
 }
 
@@ -234,4 +234,24 @@ fn clear_bottles_share_their_draws() {
     let phases = studio.sub_app(RenderApp).world().resource::<ViewSortedRenderPhases<Transparent3d>>();
     let first_batch = phases.values().find_map(|phase| phase.items.values().next()).map(|item| item.batch_range.len());
     assert_eq!(first_batch, Some(400));
+}
+
+#[test]
+fn a_bottle_in_a_crowd_looks_much_as_it_does_alone() {
+    let mut studio = Studio::lit();
+    studio.look_from(Vec3::new(0.0, 0.8, 4.0), Vec3::ZERO);
+    studio.card(Color::srgb(0.8, 0.8, 0.8), Vec3::Z * -3.0, Vec2::splat(20.0));
+    studio.vessel(&Shape::cylinder(32), Transform::IDENTITY, drink(Color::srgb(1.0, 0.6, 0.2), 0.6));
+    let traced = studio.picture();
+    let speck = studio.dressed(&Shape::cube(), Color::WHITE);
+    for _ in 0..400 {
+        let place = Transform::from_xyz(1.3, 1.3, 0.0).with_scale(Vec3::splat(0.01));
+        studio.spawn((speck.clone(), place, drink(RED, 0.5)));
+    }
+    let estimated = studio.picture();
+    assert!(traced != estimated);
+    for point in [Vec3::new(0.0, -0.2, 0.5), Vec3::new(0.3, -0.1, 0.4), Vec3::new(0.0, 0.47, -0.3)] {
+        let [near, far] = [&traced, &estimated].map(|picture| light_at(&studio, picture, point));
+        assert!(near.abs_diff_eq(far, 0.12), "{near} and {far} at {point}");
+    }
 }

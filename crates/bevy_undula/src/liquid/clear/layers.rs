@@ -8,22 +8,21 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 
 use bevy::core_pipeline::core_3d::Transparent3d;
-use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::pbr::{DrawMaterial, RenderMaterialInstances, RenderMeshInstances, Transmissive3d};
 use bevy::prelude::*;
 use bevy::render::render_phase::{DrawFunctions, ViewSortedRenderPhases};
-use bevy::render::render_resource::TextureUsages;
+use bevy::render::render_resource::{PipelineCache, TextureUsages};
 use bevy::render::sync_world::{MainEntity, MainEntityHashMap};
 use bevy::render::view::ExtractedView;
 
+use super::detail::{Twins, least_traced_width};
 use super::pieces::{Depth, Pieces, Placed};
 
 /// Each layer costs a copy of the picture. Vessels behind this many share the last.
 const MOST_LAYERS: u8 = 4;
 /// Overlaps are found on a grid of this many tiles a side.
 const TILES: usize = 48;
-/// Nothing could be made out through a vessel that is narrower than this, in pixels.
-const LEAST_WIDTH: f32 = 24.0;
 /// A lens also shows what is beside it, up to this share of its width.
 const SIDE_VIEW: f32 = 0.5;
 
@@ -74,8 +73,8 @@ pub(super) fn sort(
     mut transmissive: ResMut<ViewSortedRenderPhases<Transmissive3d>>,
     pieces: Res<Pieces>,
     (meshes, materials): (Res<RenderMeshInstances>, Res<RenderMaterialInstances>),
-    functions: Res<DrawFunctions<Transparent3d>>,
-    mut plans: ResMut<Plans>,
+    (functions, cache): (Res<DrawFunctions<Transparent3d>>, Res<PipelineCache>),
+    (mut plans, mut twins): (ResMut<Plans>, ResMut<Twins>),
 ) {
     plans.0.clear();
     if pieces.is_empty() {
@@ -88,11 +87,23 @@ pub(super) fn sort(
         let mut items: Vec<(MainEntity, f32)> =
             blended.items.values().map(|item| (item.entity.1, item.distance)).collect();
         items.extend(refracting.items.values().map(|item| (item.entity.1, item.distance)));
-        let turns = turns(view, &items, &pieces);
+        let (turns, distant) = turns(view, &items, &pieces);
         let turn_of = |entity: MainEntity| turns.get(&entity).copied().unwrap_or(LAST_TURN);
         let clear_turns = turns.values().filter(|turn| !turn.is_ordinary);
         let Some(farthest) = clear_turns.map(|turn| turn.layer.0).max() else { continue };
 
+        let mut blurs = false;
+        for item in blended.items.values_mut() {
+            let turn = turn_of(item.entity.1);
+            if let Some(piece) = pieces.get(&item.entity.1).and_then(|placed| placed.piece.as_ref())
+                && !turn.is_ordinary
+            {
+                let is_distant = piece.depth == Depth::Nearest && distant.contains(&piece.group);
+                item.pipeline = twins.choose(item.pipeline, is_distant, &cache);
+                item.draw_function = by_parity[usize::from(turn.layer.0 % 2)];
+                blurs |= piece.blurs;
+            }
+        }
         // Clear meshes write their depth, so within a layer they can go in the order that batches best.
         blended.items.sort_by_cached_key(|_, item| {
             let mesh = item.entity.1;
@@ -102,14 +113,6 @@ pub(super) fn sort(
             (turn, (!turn.is_ordinary).then(|| (item.pipeline, batch())))
         });
         refracting.items.sort_by_cached_key(|_, item| turn_of(item.entity.1));
-        let mut blurs = false;
-        for item in blended.items.values_mut() {
-            let turn = turn_of(item.entity.1);
-            if !turn.is_ordinary {
-                item.draw_function = by_parity[usize::from(turn.layer.0 % 2)];
-                blurs |= pieces[&item.entity.1].piece.as_ref().is_some_and(|piece| piece.blurs);
-            }
-        }
 
         let mut layers: Vec<Layer> = Vec::new();
         for layer in (0..=farthest).rev() {
@@ -129,8 +132,13 @@ pub(super) fn sort(
     }
 }
 
-/// The turn of each of a view's meshes, which come with the distance that Bevy sorts them by.
-fn turns(view: &ExtractedView, items: &[(MainEntity, f32)], pieces: &Pieces) -> MainEntityHashMap<Turn> {
+/// The turn of each of a view's meshes, which come with the distance that Bevy sorts them by, and the groups that are
+/// too small to trace.
+fn turns(
+    view: &ExtractedView,
+    items: &[(MainEntity, f32)],
+    pieces: &Pieces,
+) -> (MainEntityHashMap<Turn>, EntityHashSet) {
     let mut footprints = footprints(view, items, pieces);
     footprints.sort_by(|a, b| b.nearness.total_cmp(&a.nearness).then(a.entity.cmp(&b.entity)));
     let mut free_layers = [[0u8; TILES]; TILES];
@@ -139,6 +147,8 @@ fn turns(view: &ExtractedView, items: &[(MainEntity, f32)], pieces: &Pieces) -> 
             [area.min, area.max].map(|corner| (corner * TILES as f32).as_uvec2().min(UVec2::splat(TILES as u32 - 1)));
         [low.x as usize..high.x as usize + 1, low.y as usize..high.y as usize + 1]
     };
+    let least_width = least_traced_width(footprints.iter().filter(|footprint| !footprint.is_ordinary).count());
+    let mut distant = EntityHashSet::new();
     let mut of_groups = EntityHashMap::new();
     let mut turns = MainEntityHashMap::default();
     for Footprint { mut area, entity, is_ordinary, .. } in footprints {
@@ -150,7 +160,9 @@ fn turns(view: &ExtractedView, items: &[(MainEntity, f32)], pieces: &Pieces) -> 
         } else {
             layer = layer.min(MOST_LAYERS - 1);
             of_groups.insert(entity, layer);
-            if area.width() * view.viewport.z as f32 >= LEAST_WIDTH {
+            if (area.size() * view.viewport.zw().as_vec2()).min_element() < least_width {
+                distant.insert(entity);
+            } else {
                 behind = layer + 1;
                 area = Rect::from_center_size(area.center(), area.size() * Vec2::new(1.0 + 2.0 * SIDE_VIEW, 1.0));
             }
@@ -168,7 +180,7 @@ fn turns(view: &ExtractedView, items: &[(MainEntity, f32)], pieces: &Pieces) -> 
             turns.insert(*entity, Turn { layer: Reverse(layer), is_ordinary: piece.depth == Depth::Cover });
         }
     }
-    turns
+    (turns, distant)
 }
 
 fn footprints(view: &ExtractedView, items: &[(MainEntity, f32)], pieces: &Pieces) -> Vec<Footprint> {

@@ -5,6 +5,7 @@
 
 mod backdrop;
 mod caustics;
+mod detail;
 mod layers;
 mod lens;
 mod material;
@@ -32,6 +33,7 @@ pub(super) fn plugin(app: &mut App) {
     load_shader_library!(app, "lens.wgsl");
     load_shader_library!(app, "foam.wgsl");
     load_shader_library!(app, "path.wgsl");
+    load_shader_library!(app, "distant.wgsl");
     material::load_shaders(app);
     backdrop::load_shader(app);
     caustics::load_shader(app);
@@ -45,6 +47,7 @@ pub(super) fn plugin(app: &mut App) {
     app.sub_app_mut(RenderApp)
         .init_resource::<pieces::Pieces>()
         .init_resource::<layers::Plans>()
+        .init_resource::<detail::Twins>()
         .init_resource::<backdrop::Pipelines>()
         .init_resource::<caustics::Beams>()
         .add_render_command::<Transparent3d, layers::DrawOddLayer>()

@@ -19,7 +19,7 @@ const UNSEEN: f32 = 0.01;
 // After this many crossings a ray rattles in the wall, and where it goes says little of its neighbours.
 const SURE_CROSSINGS = 6;
 // The share of the light on a strongly coloured, clear liquid that it sends back.
-const HAZE = 0.16;
+const HAZE: f32 = 0.16;
 // Below this density, the colour turns flat.
 const FLAT_DENSITY = 0.1;
 

@@ -9,6 +9,7 @@
 }
 #import undula::{rest_position, shade}
 #import undula_backdrop as backdrop
+#import undula_distant::estimate
 #import undula_lens::{
     CAVITY, CENTER, GLASS, HULL, IN_GLASS, OUTSIDE, TINT, Crossing, Ray, absorption, cross_over, field, height_above_mouth, lens,
     load_lens, medium_in_cavity, met_by,
@@ -190,7 +191,13 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
 #endif
     // Effects tint the glass. Where they cover it, as snow does, an opaque coat lies over it.
     let painted = shade(tint, in.world_position.xyz, in.world_normal, uv);
+    let passed = mix(vec3(1.0), painted.color.rgb, painted.color.a);
+    var own = backdrop::surface_input(in.position, in.world_position.xyz, normalize(in.world_normal) * side, eye, flags);
 
+#ifdef DISTANT
+    let is_glass = lens.glass_ior > 1.0;
+    var gathered = estimate(own, at_rest - lens.origin, passed, glass.y, pixel_width);
+#else
     var offset = vec2(0.0);
 #ifdef MULTISAMPLED
     offset = vec2(0.3, 0.22) * f32(lens.width > SMOOTHED_WIDTH * pixel_width);
@@ -211,7 +218,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
                 discard;
             }
         }
-        let seen = add_ray(&sum, entry, in.position.xy, mix(vec3(1.0), painted.color.rgb, painted.color.a), glass.y * f32(is_glass));
+        let seen = add_ray(&sum, entry, in.position.xy, passed, glass.y * f32(is_glass));
         if number == 0 {
             first = seen;
             // Highlights show the mesh's finest detail, which the fields lack.
@@ -223,7 +230,8 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
     }
 
     var gathered = lit(sum, in.position, flags, glass.y * f32(is_glass));
-    var own = backdrop::surface_input(in.position, in.world_position.xyz, normalize(in.world_normal) * side, eye, flags);
+#endif
+
 #ifdef UNDULA_SHADES
     if is_glass {
         gathered.light += painted.emission;
