@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use undula::Error;
 use undula::glam::{Affine3A, Quat, Vec2, Vec3};
-use undula::liquid::{Contents, EARTH_GRAVITY, Liquid, Vessel};
-use undula::mesh::Mesh;
+use undula::liquid::{Cavity, Contents, EARTH_GRAVITY, Interior, Lens, Liquid, Vessel};
+use undula::mesh::{Mesh, Part};
 
 /// A vase of about `triangles` triangles: closed, or with an open mouth and thick walls.
 fn vase(triangles: usize, is_open: bool) -> Mesh {
@@ -32,6 +32,18 @@ fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
+/// The seconds that it takes to fit the higher modes to a vessel, which is done for each frame that draws them.
+fn waves(vessel: &Vessel) -> f64 {
+    let mut contents = Contents::default();
+    let mut times = Vec::new();
+    for frame in 0..200 {
+        let pose = Affine3A::from_translation(Vec3::X * 0.05 * (frame as f32 * 0.25).sin());
+        contents.step(vessel, &Liquid::default(), pose, EARTH_GRAVITY, 1.0 / 60.0);
+        times.push(seconds(|| contents.waves(vessel)));
+    }
+    median(times)
+}
+
 fn main() -> Result<(), Error> {
     const BOTTLES: usize = 10_000;
     for (name, is_open) in [("closed", false), ("open", true)] {
@@ -39,6 +51,11 @@ fn main() -> Result<(), Error> {
         let times = (0..9).map(|_| seconds(|| Vessel::of(&mesh, &Liquid::default()))).collect();
         println!("prepare_{name}_{}_triangles {:.1} ms", mesh.triangles.len(), median(times) * 1e3);
     }
+    let mesh = vase(5000, true);
+    let parts = [Part { mesh: &mesh, object_from_mesh: Affine3A::IDENTITY }];
+    let times = (0..9).map(|_| seconds(|| Lens::new(&parts, Interior::Hollow(Cavity::Auto, None)))).collect();
+    println!("lens_{}_triangles {:.1} ms", mesh.triangles.len(), median(times) * 1e3);
+    println!("waves_of_a_hard_shake {:.0} ns", waves(&Vessel::of(&mesh, &Liquid::default())?) * 1e9);
     for triangles in [200, 5000, 200_000] {
         let vessel = Vessel::of(&vase(triangles, false), &Liquid::default())?;
         let liquids: Vec<Liquid> =

@@ -221,7 +221,7 @@ impl VesselBinder<'_, '_> {
             let mut finish = finish_of(self.own_material(part));
             finish.is_chosen = names_parts.then_some(part.is_chosen_as_glass);
             glazed.push(GlazedPart {
-                mesh: self.meshes.get(part.mesh).filter(|_| is_read).map(|mesh| part.facts.copy(mesh)),
+                mesh: if is_read { self.meshes.get(part.mesh).map(|mesh| part.facts.copy(mesh)) } else { None },
                 bounds: part.facts.bounds,
                 object_from_mesh: part.object_from_mesh,
                 finish,
@@ -347,8 +347,8 @@ impl VesselBinder<'_, '_> {
         let material = self.own_material(part);
         let own = OwnGlass::of(material);
         let is_inside_out = subject.glazing.is_some_and(|glazing| glazing.is_inside_out[index]);
-        let culled =
-            material.map_or(StandardMaterial::default().cull_mode, |own| own.cull_mode).filter(|_| !is_inside_out);
+        let own_culled = material.map_or(StandardMaterial::default().cull_mode, |own| own.cull_mode);
+        let culled = if is_inside_out { None } else { own_culled };
         let is_frosted = subject.wanted.glass.is_some_and(|glass| own.roughness(glass) > 0.0);
         let blurs = is_frosted || subject.wanted.is_cloudy();
         let mut piece = Piece { group: subject.root, depth: Depth::Nearest, blurs, beam: None };

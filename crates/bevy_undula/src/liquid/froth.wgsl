@@ -21,6 +21,12 @@ fn ripples(p: vec3<f32>, time: f32) -> vec4<f32> {
     return vec4(a * slopes.x + b * slopes.y + c * slopes.z, dot(sway(phases), sizes));
 }
 
+// The slope of the rings that run out from a stream, at an `offset` from it in widths.
+fn rings(offset: vec3<f32>, time: f32) -> vec3<f32> {
+    let span = max(length(offset), 1e-4);
+    return offset / span * (0.3 * exp(-3.0 * span) * sway(vec3(55.0 * span - 5.0 * TAU * time)).x);
+}
+
 // Three numbers from 0 to 1 for each cell of a lattice.
 fn scatter(cell: vec3<f32>) -> vec3<f32> {
     let mixed = bitcast<vec3<u32>>(vec3<i32>(cell)) * vec3(0x9e3779b1u, 0x85ebca6bu, 0x2c1b3c6du);

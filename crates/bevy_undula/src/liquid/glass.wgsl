@@ -13,7 +13,7 @@
     pbr_fragment,
     pbr_types,
 }
-#import undula_lighting::{light, lights_at, paint_light, rim_light}
+#import undula_lighting::{environment, light, lights_at, paint_light}
 #endif
 
 #ifdef OIT_ENABLED
@@ -91,9 +91,11 @@ fn highlight_of(slot: u32, color: vec3<f32>, cosine: f32, blur: f32) -> vec3<f32
 fn toon(slot: u32, pbr: pbr_types::PbrInput, tint: vec4<f32>, blur: f32) -> vec4<f32> {
     var diffuse = lights.ambient_color.rgb * view.exposure;
     var highlights = vec3(0.0);
+    var total = environment(pbr.N, 1.0);
     let reaching = lights_at(pbr.frag_coord.xy, pbr.world_position, pbr.is_orthographic);
     for (var number = 0u; number < reaching.count; number++) {
         let one = light(reaching, number, pbr.world_position.xyz);
+        total += one.color;
         diffuse += banded(slot, one.color, dot(pbr.N, one.toward));
         highlights += highlight_of(slot, one.color, dot(pbr.N, one.toward), blur);
     }
@@ -105,7 +107,7 @@ fn toon(slot: u32, pbr: pbr_types::PbrInput, tint: vec4<f32>, blur: f32) -> vec4
     let highlight = saturate(highlights) * specular.a * saturate(height + place.z);
     let rim = row(slot + RIM);
     let opacity = saturate(tint.a + max(highlight.r, max(highlight.g, highlight.b)));
-    let outline = rim.rgb * rim.a * pow(1.0 - saturate(dot(pbr.N, pbr.V)), 1.5) * rim_light(reaching, pbr.world_position.xyz, pbr.N);
+    let outline = rim.rgb * rim.a * pow(1.0 - saturate(dot(pbr.N, pbr.V)), 1.5) * paint_light(total);
     return vec4((tint.rgb * gradient * diffuse + specular.rgb * highlight) * opacity + outline, opacity);
 }
 

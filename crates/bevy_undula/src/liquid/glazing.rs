@@ -66,11 +66,10 @@ pub(super) struct Glazier<'w, 's> {
 impl Glazier<'_, '_> {
     pub(super) fn glaze(&mut self, mut request: GlazingRequest) -> Job<Glazing> {
         // Only which materials are alike matters, so an edited colour, or another bottle's, needs no new job.
-        let materials: Vec<u64> = request.parts.iter().map(|part| part.finish.material).collect();
         let mut numbers = rustc_hash::FxHashMap::default();
-        for (part, material) in request.parts.iter_mut().zip(materials) {
+        for part in &mut request.parts {
             let next = numbers.len() as u64;
-            part.finish.material = *numbers.entry(material).or_insert(next);
+            part.finish.material = *numbers.entry(part.finish.material).or_insert(next);
         }
         let digest = request.digest();
         if let Some(known) = self.jobs.get(digest) {
@@ -132,7 +131,7 @@ impl GlazingRequest {
         let mut solids = 0;
         for (index, role) in roles.iter().enumerate() {
             if self.is_physical && role.is_glass && !role.is_wall {
-                let solid = shapes.get(index).filter(|_| is_loose[index] && solids < MOST_LOOSE_LENSES);
+                let solid = if is_loose[index] && solids < MOST_LOOSE_LENSES { shapes.get(index) } else { None };
                 solids += usize::from(solid.is_some());
                 let alone = solid.map(|shape| [Part { object_from_mesh: Affine3A::IDENTITY, ..*shape }]);
                 let lens = alone.and_then(|parts| Lens::new(&parts, Interior::Solid));

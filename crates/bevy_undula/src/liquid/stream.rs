@@ -12,6 +12,7 @@ use undula::liquid::{Glass, Liquid};
 
 use super::binding::{VesselBinding, follows_walls};
 use super::clear::{ClearMaterial, Depth, Drawing, GpuLens, Piece};
+use super::look::wrapped_time;
 use super::physics::Pouring;
 use super::shell::{Anchors, Shell};
 use super::state::{LiquidGravity, LiquidState};
@@ -30,6 +31,11 @@ struct StreamParams {
 
     up: Vec3,
     vessel_width: f32,
+
+    splash: [f32; 4],
+
+    time: f32,
+    froth: f32,
 }
 
 /// A helper entity in world space, and its mesh.
@@ -89,6 +95,7 @@ pub(super) fn draw(
             continue;
         }
         let liquid = shell.liquid(liquid);
+        let (impact, force) = state.stream.splash();
         let params = StreamParams {
             ior: liquid.ior,
             density: liquid.density,
@@ -96,6 +103,9 @@ pub(super) fn draw(
             glow: liquid.glow,
             up: gravity.up(),
             vessel_width: vessel.sides(placed.world_from_object).min_element(),
+            splash: impact.extend(force).into(),
+            time: wrapped_time(&state),
+            froth: liquid.froth,
         };
         let mut both = ended.remove(&bottle).unwrap_or_default();
         for (drawn, shape) in both.iter_mut().zip([state.stream.mesh(), state.stream.puddle_mesh()]) {

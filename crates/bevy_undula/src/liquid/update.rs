@@ -22,7 +22,10 @@ type Root = (
 pub(super) fn write(roots: Query<Root>, anchors: Anchors, gravity: Res<LiquidGravity>, buffer: Res<ParamBuffer>) {
     let first_row = |map: &Option<MapSlot>| map.as_ref().map_or(0, |map| map.first_row());
     roots.par_iter().for_each(|(root, binding, shell, liquid, glass)| {
-        let Some(placed) = anchors.place(root, shell).filter(|_| !shell.is_invalid) else { return };
+        let Some(placed) = anchors.place(root, shell) else { return };
+        if shell.is_invalid {
+            return;
+        }
         let is_glass_edited = binding.is_changed() || glass.as_ref().is_some_and(Ref::is_changed);
         let is_stirred = liquid.as_ref().is_some_and(|(_, state)| state.is_changed());
         let is_edited = is_glass_edited

@@ -35,7 +35,8 @@ fn estimate(surface: pbr_types::PbrInput, position: vec3<f32>, tint: vec3<f32>, 
     let inside = refract(ray, normal, 1.0 / ior);
     let axis = normalize(lens.frame * row(lens.look + AXIS).xyz + lens.up * 1e-6);
     let across = normalize(inside - axis * dot(inside, axis) + ray * 1e-4);
-    let bent = normalize(refract(inside, -reflect(normal, across), ior) + inside * 1e-3);
+    let far_normal = select(reflect(normal, across), across, depth == 0.0);
+    let bent = select(ray, normalize(refract(inside, -far_normal, ior) + inside * 1e-3), ior > 1.0);
     let here = view.clip_from_world * surface.world_position;
     let beyond = here + view.clip_from_world * vec4(ray * lens.width, 0.0);
     var pixel = backdrop::pixel_of(beyond + view.clip_from_world * vec4(bent * lens.size, 0.0));

@@ -2,7 +2,7 @@
 
 #define_import_path undula_foam
 
-#import undula_froth::{TAU, blotches, lather, scatter, sway}
+#import undula_froth::{blotches, lather, rings, scatter, sway}
 #import undula_lens::{CAVITY, FOAM, LIQUID, SPLASH, above_surface, field, lens}
 #import undula_params::row
 
@@ -39,9 +39,7 @@ fn plume(position: vec3<f32>) -> f32 {
 // The slope of the rings that run out from a stream.
 fn splash_slope(position: vec3<f32>) -> vec3<f32> {
     let splash = row(lens.slot + SPLASH);
-    let offset = (position - splash.xyz) / lens.liquid_width;
-    let span = max(length(offset), 1e-4);
-    return offset / span * (0.3 * splash.w * exp(-3.0 * span) * sway(vec3(55.0 * span - 5.0 * TAU * lens.time)).x);
+    return splash.w * rings((position - splash.xyz) / lens.liquid_width, lens.time);
 }
 
 // The foam where a ray passes the liquid's surface, or else the wall beside the liquid. `pixel` is a pixel's width.

@@ -36,7 +36,10 @@ struct Canvas<'a> {
 impl Canvas<'_> {
     fn draw<I: SortedPhaseItem>(&self, world: &World, context: &mut RenderContext, items: &Range<usize>) -> Result {
         let phase = world.resource::<ViewSortedRenderPhases<I>>().get(&self.view.retained_view_entity);
-        let Some(phase) = phase.filter(|_| !items.is_empty()) else { return Ok(()) };
+        let Some(phase) = phase else { return Ok(()) };
+        if items.is_empty() {
+            return Ok(());
+        }
         let mut pass = context.begin_tracked_render_pass(RenderPassDescriptor {
             label: Some("undula_clear"),
             color_attachments: &[Some(self.target.get_color_attachment())],

@@ -13,7 +13,7 @@
 #import undula_lighting::{brightest, environment}
 #import undula_params::{row, sample_color_map}
 
-const MOST_CROSSINGS = 9;
+const MOST_CROSSINGS = 11;
 // A ray that carries less of the pixel than this is given up.
 const UNSEEN: f32 = 0.01;
 // After this many crossings a ray rattles in the wall, and where it goes says little of its neighbours.

@@ -32,6 +32,8 @@ const BREAKUP: f32 = 25.0;
 const DROP_RADIUS: f32 = 1.5;
 /// The most drops that a stream breaks into in a second.
 const MOST_DROPS: f32 = 120.0;
+/// The seconds after which the foam and rings of a landing are gone.
+const SPLASH_LIFE: f32 = 0.8;
 
 /// What has run out of one vessel and into no other: in the air, or lying about.
 #[derive(Clone, Debug, Default)]
@@ -40,6 +42,8 @@ pub struct Stream {
     parcels: VecDeque<Parcel>,
     spray: Spray,
     puddles: Puddles,
+    /// Where it last struck the scenery, and how much of that still shows.
+    splash: (Vec3, f32),
     /// The unit direction against gravity.
     up: Vec3,
     gravity: f32,
@@ -125,6 +129,11 @@ impl Stream {
         self.puddles.volume() * 1e3
     }
 
+    /// Where it strikes the scenery, in world space, and how hard, 0 to 1.
+    pub fn splash(&self) -> (Vec3, f32) {
+        self.splash
+    }
+
     /// `scale` is the vessel's size.
     pub(super) fn emit(&mut self, outflow: &Outflow, volume: f64, widest: f32, scale: f32, is_joined: bool) {
         let &Outflow { position, velocity, rate, color } = outflow;
@@ -168,6 +177,7 @@ impl Stream {
         });
         self.spray.fall(gravity, seconds);
         self.puddles.age(seconds);
+        self.splash.1 = (self.splash.1 - seconds / SPLASH_LIFE).max(0.0);
     }
 
     /// Gives another vessel whatever went into its mouth in the last step.
@@ -236,6 +246,7 @@ impl Stream {
             parcel.position = position;
             parcel.distance_left = 0.0;
             self.spray.burst(position, normal, parcel, self.gravity, parcel.scale);
+            self.splash = (position, 1.0);
             self.puddles.feed(position, normal, parcel, self.puddle_life);
             Arrival::add(&mut landed, position, parcel);
             ground.get_or_insert(contact.with);
