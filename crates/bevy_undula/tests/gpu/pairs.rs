@@ -186,8 +186,9 @@ fn check(material: MaterialKind, seed: u64) {
         studio.edit(twin).despawn();
 
         for ((actual, expected), (setting, _)) in actual.iter().zip(&expected).zip(SETTINGS) {
-            // Rays pass through physical glass as it is at rest, which for the twin is the deformed shape.
-            let (levels, pixels) = if material == MaterialKind::PhysicalGlass { (24, 120) } else { (6, 12) };
+            // Rays pass through physical glass as it is at rest, which for the twin is the deformed shape. That shows
+            // along its outline, of some 200 pixels.
+            let (levels, pixels) = if material == MaterialKind::PhysicalGlass { (24, 200) } else { (6, 12) };
             actual.assert_within(expected, levels, pixels, (material, kind, setting, &stacks));
         }
         actual[0].assert_unlike(&actual[SETTINGS.len() - 1], (material, kind));

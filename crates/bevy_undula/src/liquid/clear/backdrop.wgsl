@@ -210,10 +210,10 @@ fn finish(gathered: Gathered, pbr: pbr_types::PbrInput) -> vec4<f32> {
     var picture = gathered.picture;
 #ifdef DISTANCE_FOG
     // The fog before the glass is in the picture too, and must count once.
-    picture = max(picture - gathered.picture_share * pbr_functions::main_pass_post_lighting_processing(pbr, vec4(0.0, 0.0, 0.0, 1.0)).rgb, vec3(0.0));
+    picture -= gathered.picture_share * pbr_functions::main_pass_post_lighting_processing(pbr, vec4(0.0, 0.0, 0.0, 1.0)).rgb;
 #endif
     let light = pbr_functions::main_pass_post_lighting_processing(pbr, vec4(gathered.light, 1.0)).rgb;
-    return vec4(light + picture, saturate(1.0 - gathered.emptiness));
+    return vec4(max(light + picture, vec3(0.0)), saturate(1.0 - gathered.emptiness));
 }
 
 // A smooth, colourless surface at a pixel. `eye` is the unit direction to the camera.

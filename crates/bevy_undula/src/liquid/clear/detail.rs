@@ -2,7 +2,7 @@
 
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use bevy::render::render_resource::{CachedRenderPipelineId, PipelineCache};
+use bevy::render::render_resource::{BlendState, CachedRenderPipelineId, PipelineCache};
 
 /// Nothing could be made out through a vessel that is narrower than this, in pixels.
 const LEAST_WIDTH: f32 = 16.0;
@@ -23,6 +23,10 @@ pub(super) struct Twins {
 }
 
 impl Twins {
+    pub(super) fn is_distant(&self, pipeline: CachedRenderPipelineId) -> bool {
+        self.traced.contains_key(&pipeline)
+    }
+
     /// The pipeline for an item that has `present`. It is the traced one until its twin has been compiled.
     pub(super) fn choose(
         &mut self,
@@ -39,6 +43,9 @@ impl Twins {
             let mut descriptor = cache.get_render_pipeline_descriptor(traced).clone();
             if let Some(fragment) = &mut descriptor.fragment {
                 fragment.shader_defs.push("DISTANT".into());
+                for target in fragment.targets.iter_mut().flatten() {
+                    target.blend = Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+                }
             }
             let twin = cache.queue_render_pipeline(descriptor);
             self.traced.insert(twin, traced);

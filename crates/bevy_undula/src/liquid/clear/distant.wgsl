@@ -6,12 +6,14 @@
 #import undula_backdrop as backdrop
 #import undula_foam::head
 #import undula_lens::{AXIS, CAVITY, COLOR, FOAM, LIQUID, TOP, absorption, field, fresnel, lens, met_by, scattering}
-#import undula_lighting::brightest
+#import undula_lighting::{brightest, environment}
 #import undula_params::row
 #import undula_path::HAZE
 
 // Whether there is a cavity behind the surface is asked this share of the width inside it.
 const PROBE_DEPTH = 0.1;
+// Those that a ray passes in an empty vessel.
+const FACES = 4.0;
 
 // `surface` is the pixel, `position` where that lies in the vessel, and `tint` what the glass lets through.
 fn estimate(surface: pbr_types::PbrInput, position: vec3<f32>, tint: vec3<f32>, roughness: f32, pixel_width: f32) -> backdrop::Gathered {
@@ -52,12 +54,18 @@ fn estimate(surface: pbr_types::PbrInput, position: vec3<f32>, tint: vec3<f32>, 
     let foam = f32(is_liquid && depth < head() * lens.liquid_width) * saturate(20.0 * head());
     let outer_ior = select(ior, lens.glass_ior, lens.glass_ior > 1.0);
     let reflectance = fresnel(cosine, 1.0 / outer_ior);
-    let passed = tint * (1.0 - reflectance);
+    // Each further face takes about as much as the first, which is what outlines an empty glass.
+    let lost = 1.0 - pow(1.0 - reflectance, select(FACES, 2.0, ior > 1.0));
+    let passed = tint * (1.0 - lost);
     let matte = mix(color.rgb * max(cloudiness, HAZE * (1.0 - exp(-brightest(absorbed)))), row(lens.look + FOAM).rgb, foam);
 
     var gathered: backdrop::Gathered;
     let seen = backdrop::color_at(pixel, 0.6 * roughness * roughness * lens.width / pixel_width);
-    backdrop::add_picture(&gathered, seen, passed * exp(-absorbed) * (1.0 - cloudiness) * (1.0 - foam));
+    // What goes straight through is left to blending, so that other distant vessels show behind it.
+    let straight = select(min(passed.r, min(passed.g, passed.b)), 0.0, ior > 1.0 || is_liquid);
+    gathered.picture_share = vec3(straight);
+    gathered.emptiness = straight;
+    backdrop::add_picture(&gathered, seen, passed * exp(-absorbed) * (1.0 - cloudiness) * (1.0 - foam) - straight);
     let mirrored = reflect(ray, surface.N);
     let pictured = backdrop::pictured_share(mirrored, ray, lens.up);
     backdrop::add_picture(&gathered, backdrop::glimpse(surface.world_position.xyz, mirrored, 2.0 * lens.size, 0.0), vec3(reflectance * pictured));
@@ -67,5 +75,6 @@ fn estimate(surface: pbr_types::PbrInput, position: vec3<f32>, tint: vec3<f32>, 
     pbr.material.perceptual_roughness = roughness;
     pbr.material.reflectance = vec3((outer_ior - 1.0) / (outer_ior + 1.0) / 0.4);
     gathered.light = pbr_functions::apply_pbr_lighting(pbr).rgb + tint * color.rgb * liquid.y * span / lens.liquid_width;
+    gathered.light += environment(mirrored, roughness) * (lost - reflectance);
     return gathered;
 }

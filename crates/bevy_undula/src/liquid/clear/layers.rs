@@ -104,13 +104,15 @@ pub(super) fn sort(
                 blurs |= piece.blurs;
             }
         }
-        // Clear meshes write their depth, so within a layer they can go in the order that batches best.
+        // Traced meshes cover their pixels and write their depth, so within a layer they can go in the order that
+        // batches best. Distant ones blend, and so come after them, from the back.
         blended.items.sort_by_cached_key(|_, item| {
             let mesh = item.entity.1;
             let turn = turn_of(mesh);
             let material = materials.instances.get(&mesh).map(|instance| instance.asset_id);
             let batch = || rustc_hash::FxBuildHasher.hash_one((material, meshes.mesh_asset_id(mesh)));
-            (turn, (!turn.is_ordinary).then(|| (item.pipeline, batch())))
+            let blends = turn.is_ordinary || twins.is_distant(item.pipeline);
+            (turn, blends, (!blends).then(|| (item.pipeline, batch())))
         });
         refracting.items.sort_by_cached_key(|_, item| turn_of(item.entity.1));
 
