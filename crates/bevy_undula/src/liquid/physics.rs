@@ -13,6 +13,9 @@ use super::state::{Landing, LiquidGravity, LiquidState, Spill, Transfer};
 use crate::clock::EffectClock;
 use crate::hierarchy::Hierarchy;
 
+/// A vessel goes by fixed time until this many moves in a row were made outside it. A single one is a jump.
+const FIXED_MOVES: u8 = 2;
+
 /// The vessels whose stream has moved in this frame. There are seldom many, so they are listed rather than searched for.
 #[derive(Resource, Default)]
 pub(super) struct Pouring {
@@ -51,8 +54,7 @@ pub(super) fn step(
 ) {
     let FixedSteps { ticks, seconds: fixed_seconds } = std::mem::take(&mut *fixed);
     // It goes by the nearest transform, at or above the entity, that has changed.
-    let was_moved_by_fixed_step = |mut entity: Entity| {
-        let [start, end] = ticks?;
+    let was_moved_by_fixed_step = |mut entity: Entity, [start, end]: [Tick; 2]| {
         loop {
             let (transform, parent) = transforms.get(entity).ok()?;
             if transform.is_changed() {
@@ -73,16 +75,16 @@ pub(super) fn step(
         if (state.is_settled() && !is_disturbed) || state.is_driven || shell.is_invalid {
             return;
         }
-        let LiquidState { contents, vessel: Some(vessel), time: elapsed, keeps_fixed_time, .. } = state.into_inner()
-        else {
+        let LiquidState { contents, vessel: Some(vessel), time: elapsed, fixed_moves, .. } = state.into_inner() else {
             return;
         };
-        if placed.has_moved {
-            *keeps_fixed_time = was_moved_by_fixed_step(placed.entity).unwrap_or(false);
+        if let (true, Some(ticks)) = (placed.has_moved, ticks) {
+            let is_fixed = was_moved_by_fixed_step(placed.entity, ticks) == Some(true);
+            *fixed_moves = if is_fixed { FIXED_MOVES } else { fixed_moves.saturating_sub(1) };
         }
         let mut seconds = clock.map_or(time.delta_secs_f64(), |clock| clock.seconds(&time)).max(0.0);
         *elapsed += seconds;
-        if *keeps_fixed_time && seconds > 0.0 {
+        if *fixed_moves > 0 && seconds > 0.0 {
             seconds *= fixed_seconds / time.delta_secs_f64();
         }
         contents.step(vessel, shell.liquid(&liquid), placed.world_from_object, gravity.0, seconds as f32);

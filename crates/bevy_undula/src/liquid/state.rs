@@ -35,14 +35,14 @@ pub struct LiquidState {
     pub(super) is_driven: bool,
     /// The seconds that ripples and bubbles have run for.
     pub(super) time: f64,
-    /// Whether the vessel was last moved by a fixed step, so that its liquid goes by their time.
-    pub(super) keeps_fixed_time: bool,
+    /// Above 0 while fixed steps move the vessel, so that its liquid goes by their time.
+    pub(super) fixed_moves: u8,
 }
 
 impl LiquidState {
     /// A state that the plugin draws but does not step, for a replay or a network client. Ripples and bubbles are those at `time`.
     pub fn driven(vessel: Arc<Vessel>, contents: Contents, time: f64) -> Self {
-        LiquidState { contents, vessel: Some(vessel), is_driven: true, time, keeps_fixed_time: false }
+        LiquidState { contents, vessel: Some(vessel), is_driven: true, time, fixed_moves: 0 }
     }
 
     /// Has the plugin step a driven state from here on.

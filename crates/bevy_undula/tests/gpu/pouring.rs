@@ -100,8 +100,9 @@ fn a_cup_that_is_carried_in_fixed_steps_or_snapped_into_a_hand_stays_calm() {
     let cup = app.world_mut().spawn((cup, Liquid { fill: 0.85, sealed: false, ..default() }, ChildOf(hand))).id();
     wait_for_cavities(&mut app, &[cup]);
     for frame in 0..400 {
-        if frame == 200 {
-            app.world_mut().get_mut::<Transform>(cup).unwrap().translation = Vec3::new(0.0, 0.2, 0.3);
+        // The snaps fall on frames with and without a fixed step.
+        if frame % 23 == 22 {
+            app.world_mut().get_mut::<Transform>(cup).unwrap().translation += Vec3::new(0.0, 0.2, 0.3);
         }
         app.update();
         assert!(state(&app, cup).surface().normal.y > 0.999, "frame {frame}: {}", state(&app, cup).surface().normal);
