@@ -12,13 +12,13 @@ jobs:
   check:
     runs-on: ubuntu-latest
     # Debian 12 has Chromium as a package, and the Python 3.11 that Blender's module needs.
-    container: rust:1.95-bookworm
+    container: rust:1.100-bookworm
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 26
       - uses: actions/cache@v4
         with:
           path: ~/.cache/undula

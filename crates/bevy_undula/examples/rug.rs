@@ -24,7 +24,7 @@ fn setup(mut commands: Commands, assets: Res<AssetServer>) {
 }
 
 /// The pointer hits the cloth as it is drawn, bulge and all.
-fn aim(pointer: On<Pointer<Move>>, mut goal: Single<&mut Goal>) {
+fn aim(pointer: On<PointerMove>, mut goal: Single<&mut Goal>) {
     if let Some(position) = pointer.hit.position {
         goal.0 = position.clamp(Vec3::splat(-1.3), Vec3::splat(1.3)).with_y(RADIUS);
     }

@@ -42,10 +42,10 @@ fn rust_and_javascript_stand_in_files_that_are_compiled_or_run() {
     let rust =
         [texts("crates/bevy_undula/examples", 2, ".rs"), texts("crates/bevy_undula/tests", 2, "manual.rs")].concat();
     snippets("rust").iter().for_each(|snippet| assert_found(snippet, &rust));
-    let wgsl =
-        [texts("crates/bevy_undula/examples", 2, ".wgsl"), texts("crates/bevy_undula/tests", 3, ".wgsl")].concat();
-    for statement in snippets("wgsl").concat().lines().filter(|line| line.starts_with("let ")) {
-        assert_found(statement, &wgsl);
+    let wesl =
+        [texts("crates/bevy_undula/examples", 2, ".wesl"), texts("crates/bevy_undula/tests", 3, ".wesl")].concat();
+    for statement in snippets("wesl").concat().lines().filter(|line| line.starts_with("let ")) {
+        assert_found(statement, &wesl);
     }
     snippets("js").iter().for_each(|snippet| assert_found(snippet, &texts("checks", 1, ".test.js")));
 }

@@ -8,7 +8,7 @@ const SHADER: Handle<Shader> = bevy::asset::uuid_handle!("d2a7c9e4-51b8-4f03-9c6
 
 /// A game would keep the shader among its assets, and name it by its path.
 pub fn load_shader(app: &mut App) {
-    bevy::asset::load_internal_asset!(app, SHADER, "toon.wgsl", Shader::from_wgsl);
+    bevy::asset::load_internal_asset!(app, SHADER, "toon.wesl", Shader::from_wesl);
 }
 
 #[derive(Asset, AsBindGroup, TypePath, Clone)]

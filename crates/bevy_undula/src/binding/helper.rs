@@ -66,18 +66,18 @@ fn copy_transforms(
 #[derive(Component)]
 #[component(immutable, on_insert = note_follower, on_discard = forget_follower)]
 pub(crate) struct Follows {
-    pub(crate) owners: SmallVec<[Entity; 2]>,
+    pub(crate) owners: SmallVec<Entity, 2>,
     /// Whether it keeps layers of its own, because it is put on cameras' lists by hand.
     pub(crate) keeps_layers: bool,
 }
 
 #[derive(Resource, Default)]
 struct Followers {
-    by_owner: EntityHashMap<SmallVec<[Entity; 2]>>,
+    by_owner: EntityHashMap<SmallVec<Entity, 2>>,
     outdated: EntityHashSet,
 }
 
-fn owners_of(world: &DeferredWorld, helper: Entity) -> SmallVec<[Entity; 2]> {
+fn owners_of(world: &DeferredWorld, helper: Entity) -> SmallVec<Entity, 2> {
     world.get::<Follows>(helper).map(|follows| follows.owners.clone()).unwrap_or_default()
 }
 
@@ -141,7 +141,8 @@ fn follow_owners(
     }
     for helper in outdated.drain() {
         let Ok(follows) = helpers.get(helper) else { continue };
-        let shown: Vec<OwnerItem> = owners.iter_many(&follows.owners).filter(|owner| owner.visibility.get()).collect();
+        let shown: Vec<OwnerItem> =
+            owners.iter_many(&follows.owners).matched().filter(|owner| owner.visibility.get()).collect();
         let mut helper = commands.entity(helper);
         // Visibility has been propagated already, so both are set.
         if shown.is_empty() {

@@ -6,13 +6,13 @@ use std::hash::{BuildHasher, Hash};
 use bevy::ecs::system::StaticSystemParam;
 use bevy::material::MaterialProperties;
 use bevy::material::key::{ErasedMaterialKey, ErasedMaterialPipelineKey};
-use bevy::mesh::MeshVertexBufferLayoutRef;
+use bevy::mesh::{MeshAttributeCompressionFlags, MeshVertexBufferLayoutRef};
 use bevy::pbr::MaterialPipelineKey;
 use bevy::prelude::*;
 use bevy::render::render_resource::binding_types::{storage_buffer_read_only_sized, texture_2d};
 use bevy::render::render_resource::{
-    AsBindGroupError, BindGroupLayoutDescriptor, OwnedBindingResource, PipelineCache, RenderPipelineDescriptor,
-    ShaderStages, SpecializedMeshPipelineError, TextureSampleType, TextureViewDimension, UnpreparedBindGroup,
+    AsBindGroupError, BindGroupBuilder, BindGroupLayoutDescriptor, PipelineCache, RenderPipelineDescriptor,
+    ShaderStages, SpecializedMeshPipelineError, TextureSampleType, TextureViewDimension, UnpreparedBindingResource,
 };
 use bevy::render::renderer::RenderDevice;
 use bevy::shader::{ShaderDefVal, ShaderRef};
@@ -44,7 +44,7 @@ pub(crate) struct Variant {
 }
 
 /// A material that is ready for Bevy's renderer.
-pub(crate) type Prepared = (UnpreparedBindGroup, MaterialProperties);
+pub(crate) type Prepared = (BindGroupBuilder, MaterialProperties);
 
 /// A [`Material`], whatever its type.
 pub(crate) trait AnyMaterial: Send + Sync {
@@ -105,6 +105,7 @@ impl<M: Material<Data: Clone + Eq + Hash>> AnyMaterial for M {
         properties.material_layout = Some(layout);
         properties.shadows_enabled = M::enable_shadows() && !variant.casts_no_shadow;
         properties.prepass_enabled = M::enable_prepass();
+        properties.oit_enabled = M::enable_oit();
         Ok((group, properties))
     }
 }
@@ -115,9 +116,10 @@ fn own_bindings<M: Material>(
     device: Res<RenderDevice>,
     cache: Res<PipelineCache>,
     mut param: StaticSystemParam<M::Param>,
-) -> Result<(UnpreparedBindGroup, BindGroupLayoutDescriptor), AsBindGroupError> {
+) -> Result<(BindGroupBuilder, BindGroupLayoutDescriptor), AsBindGroupError> {
     let layout = BindGroupLayoutDescriptor::new(M::label(), &M::bind_group_layout_entries(&device, true));
-    let group = material.unprepared_bind_group(&cache.get_bind_group_layout(&layout), &device, &mut param, true)?;
+    let mut group = BindGroupBuilder::default();
+    material.build_bind_group(&cache.get_bind_group_layout(&layout), &device, &mut param, true, &mut group)?;
     Ok((group, layout))
 }
 
@@ -125,7 +127,7 @@ fn own_bindings<M: Material>(
 fn bind_params(
     params: &GpuParams,
     variant: Variant,
-    group: &mut UnpreparedBindGroup,
+    group: &mut BindGroupBuilder,
     layout: &mut BindGroupLayoutDescriptor,
 ) {
     let mut stages = ShaderStages::NONE;
@@ -133,14 +135,14 @@ fn bind_params(
     stages.set(ShaderStages::FRAGMENT, variant.has_appearance || variant.shades || variant.discards);
     if !stages.is_empty() {
         layout.entries.push(storage_buffer_read_only_sized(false, None).build(BUFFER_BINDING, stages));
-        group.bindings.push((BUFFER_BINDING, OwnedBindingResource::Buffer(params.buffer.clone())));
+        group.push((BUFFER_BINDING, UnpreparedBindingResource::Buffer(params.buffer.clone())));
     }
     if let Some(texture) = &params.texture
         && variant.vertices_read_texture
     {
         layout.entries.push(texture_2d(TextureSampleType::Uint).build(TEXTURE_BINDING, ShaderStages::VERTEX));
-        let view = OwnedBindingResource::TextureView(TextureViewDimension::D2, texture.create_view(&default()));
-        group.bindings.push((TEXTURE_BINDING, view));
+        let view = UnpreparedBindingResource::TextureView(TextureViewDimension::D2, texture.create_view(&default()));
+        group.push((TEXTURE_BINDING, view));
     }
 }
 
@@ -172,7 +174,7 @@ impl PipelineKey {
         layout: &MeshVertexBufferLayoutRef,
     ) -> Result<(), SpecializedMeshPipelineError> {
         let variant = self.variant;
-        let is_defined = |name: &str| descriptor.vertex.shader_defs.contains(&name.into());
+        let is_defined = |name: &'static str| descriptor.vertex.shader_defs.contains(&name.into());
         let pass = match (is_defined("PREPASS_PIPELINE"), is_defined("DEFERRED_PREPASS")) {
             (false, _) => Pass::Main,
             (true, false) => Pass::Prepass,
@@ -184,8 +186,10 @@ impl PipelineKey {
         let planes = (0..variant.planes.unwrap_or(0)).filter(|&plane| layout.0.contains(surface_attribute(plane)));
         let planes: Vec<usize> = planes.collect();
 
+        let compression = layout.0.get_attribute_compression();
         let mut defs: Vec<ShaderDefVal> = flags([
             ("UNDULA_NORMALS", layout.0.contains(Mesh::ATTRIBUTE_NORMAL)),
+            ("UNDULA_COMPRESSED_NORMALS", compression.contains(MeshAttributeCompressionFlags::COMPRESS_NORMAL)),
             ("UNDULA_SURFACE", !planes.is_empty()),
             ("UNDULA_VARYINGS", shaders.fragment_reads_stack && descriptor.fragment.is_some()),
             ("UNDULA_NO_NORMAL_VARYING", !has_normal_varying),

@@ -5,13 +5,13 @@
 
 use bevy::asset::UntypedAssetId;
 use bevy::pbr::{
-    MeshInputUniform, RenderMaterialBindings, RenderMaterialInstance, RenderMaterialInstances,
-    RenderMeshInstanceGpuBuilder, RenderMeshInstanceGpuQueue, RenderMeshInstanceGpuQueues,
-    RenderMeshInstanceSharedFlat, RenderMeshInstanceSharedFlatBlob, RenderMeshInstances, RenderMeshInstancesGpu,
-    prepare_morph_descriptors,
+    MeshInputUniform, RenderMaterialInstance, RenderMaterialInstances, RenderMeshInstanceGpuBuilder,
+    RenderMeshInstanceGpuQueue, RenderMeshInstanceGpuQueues, RenderMeshInstanceSharedFlat,
+    RenderMeshInstanceSharedFlatBlob, RenderMeshInstances, RenderMeshInstancesGpu, prepare_morph_descriptors,
 };
 use bevy::prelude::*;
 use bevy::render::camera::{DirtySpecializationSystems, DirtySpecializations};
+use bevy::render::material_bind_groups::RenderMaterialBindings;
 use bevy::render::render_resource::AtomicPod;
 use bevy::render::sync_world::{MainEntity, MainEntityHashMap, MainEntityHashSet};
 use bevy::render::{ExtractSchedule, MainWorld, Render, RenderApp, RenderSystems};

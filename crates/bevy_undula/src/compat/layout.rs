@@ -5,7 +5,7 @@ use bevy::mesh::{MeshVertexAttribute, VertexFormat};
 use bevy::prelude::*;
 
 /// Bevy's own attributes, with the definition that says that a pipeline reads each, in the order of the locations in
-/// `vertex.wgsl`.
+/// `vertex.wesl`.
 pub(crate) const STANDARD_ATTRIBUTES: [(MeshVertexAttribute, &str); 8] = [
     (Mesh::ATTRIBUTE_POSITION, "VERTEX_POSITIONS"),
     (Mesh::ATTRIBUTE_NORMAL, "UNDULA_NORMALS"),
@@ -76,7 +76,7 @@ mod tests {
         let render = RenderPlugin { render_creation: no_gpu.into(), ..default() };
         app.add_plugins((MinimalPlugins, AssetPlugin::default(), WindowPlugin::default(), render));
         app.add_plugins((bevy::pbr::MeshRenderPlugin::new(default()), bevy::pbr::PrepassPipelinePlugin));
-        for module in ["bevy_pbr::forward_io", "bevy_pbr::prepass_io"] {
+        for module in ["bevy_pbr::render::forward_io", "bevy_pbr::prepass::io"] {
             let source = source_of(&mut app, module);
             let locations = source.split("@location(").skip(1).map(|rest| rest.split(')').next().unwrap().parse());
             assert!(locations.map(Result::<usize, _>::unwrap).max().unwrap() < FIRST_FREE_VARYING, "{module}");

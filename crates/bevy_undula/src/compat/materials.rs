@@ -7,14 +7,14 @@ use bevy::asset::UntypedAssetId;
 use bevy::asset::uuid::Uuid;
 use bevy::material::key::ErasedMeshPipelineKey;
 use bevy::material::{MaterialProperties, OpaqueRendererMethod, RenderPhaseType};
-use bevy::pbr::{
-    DefaultOpaqueRendererMethod, MaterialBindGroupAllocator, MaterialBindGroupAllocators, MeshPipelineKey,
-    PreparedMaterial, RenderMaterialBindings,
-};
+use bevy::pbr::{DefaultOpaqueRendererMethod, MeshPipelineKey, PreparedMaterial};
 use bevy::prelude::*;
 use bevy::reflect::TypeRegistry;
 use bevy::render::erased_render_asset::ErasedRenderAssets;
-use bevy::render::render_resource::{BindGroupLayoutDescriptor, UnpreparedBindGroup};
+use bevy::render::material_bind_groups::{
+    MaterialBindGroupAllocator, MaterialBindGroupAllocators, RenderMaterialBindings,
+};
+use bevy::render::render_resource::{BindGroupBuilder, BindGroupLayoutDescriptor};
 use bevy::render::renderer::RenderDevice;
 
 /// Bevy keeps an allocator of bind groups for each type of material. All of ours share the one for this type.
@@ -36,13 +36,11 @@ pub(crate) fn properties(world: &World, material: &impl Material, alpha_mode: Al
     // Some of the functions are private, but are the same for every material, and Bevy always has this one.
     let any = world.resource::<ErasedRenderAssets<PreparedMaterial>>().get(AssetId::<StandardMaterial>::default())?;
     let reads_transmission = material.reads_view_transmission_texture();
-    let mut key_bits = MeshPipelineKey::empty();
-    key_bits.set(MeshPipelineKey::READS_VIEW_TRANSMISSION_TEXTURE, reads_transmission);
     let render_phase_type = match alpha_mode {
+        _ if reads_transmission => RenderPhaseType::Transmissive,
         AlphaMode::Blend | AlphaMode::Premultiplied | AlphaMode::Add | AlphaMode::Multiply => {
             RenderPhaseType::Transparent
         }
-        _ if reads_transmission => RenderPhaseType::Transmissive,
         AlphaMode::Opaque | AlphaMode::AlphaToCoverage => RenderPhaseType::Opaque,
         AlphaMode::Mask(_) => RenderPhaseType::AlphaMask,
     };
@@ -56,7 +54,7 @@ pub(crate) fn properties(world: &World, material: &impl Material, alpha_mode: Al
         render_method,
         depth_bias: material.depth_bias(),
         reads_view_transmission_texture: reads_transmission,
-        mesh_pipeline_key_bits: ErasedMeshPipelineKey::new(key_bits),
+        mesh_pipeline_key_bits: ErasedMeshPipelineKey::new(MeshPipelineKey::empty()),
         draw_functions: any.properties.draw_functions.clone(),
         base_specialize: any.properties.base_specialize,
         prepass_specialize: any.properties.prepass_specialize,
@@ -68,7 +66,7 @@ pub(crate) fn properties(world: &World, material: &impl Material, alpha_mode: Al
 pub(crate) fn insert(
     world: &mut World,
     id: UntypedAssetId,
-    group: UnpreparedBindGroup,
+    mut group: BindGroupBuilder,
     properties: MaterialProperties,
 ) {
     // The allocator reuses the place that was freed last, so the draws that name the old bind group stay right.
@@ -77,7 +75,7 @@ pub(crate) fn insert(
     let (Some(allocator), Some(layout)) = (allocators.get_mut(&id.type_id()), &properties.material_layout) else {
         return;
     };
-    let binding = allocator.allocate_unprepared(group, layout);
+    let binding = allocator.allocate_unprepared(&mut group, layout);
     world.resource_mut::<RenderMaterialBindings>().insert(id, binding);
     let prepared = PreparedMaterial { binding, properties: Arc::new(properties) };
     world.resource_mut::<ErasedRenderAssets<PreparedMaterial>>().insert(id, prepared);

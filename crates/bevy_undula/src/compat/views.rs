@@ -1,14 +1,14 @@
-//! What a reflection's view needs that Bevy has no setting for.
+//! What the views of reflections and of clear vessels need that Bevy has no setting for.
 
 use std::any::TypeId;
 
 use bevy::camera::visibility::VisibleEntities;
-use bevy::pbr::BinUnpackingBindGroups;
+use bevy::pbr::{BinUnpackingBindGroups, UniformAllocationBindGroups};
 use bevy::prelude::*;
-use bevy::render::batching::gpu_preprocessing::BinUnpackingBuffers;
-use bevy::render::render_resource::{BufferInitDescriptor, BufferUsages};
+use bevy::render::batching::gpu_preprocessing::SceneUnpackingBuffers;
+use bevy::render::render_resource::{BufferInitDescriptor, BufferUsages, TextureView};
 use bevy::render::renderer::RenderContext;
-use bevy::render::view::{RenderVisibleEntities, ViewUniformOffset, ViewUniforms};
+use bevy::render::view::{RenderVisibleEntities, ViewDepthStencilTexture, ViewUniformOffset, ViewUniforms};
 
 /// In `ViewUniform`: the last number of `clip_from_view`, which `view_from_clip` and `world_position` follow.
 const PROJECTION_END: u64 = 6 * size_of::<Mat4>() as u64 - 4;
@@ -49,8 +49,18 @@ pub(crate) fn forget_gpu_culled_meshes(visible: &mut RenderVisibleEntities) {
 }
 
 /// Bevy keeps GPU buffers for every view that it has ever drawn, and reflections come and go all the time.
-pub(crate) fn forget_gone_views(mut groups: If<ResMut<BinUnpackingBindGroups>>, live: If<Res<BinUnpackingBuffers>>) {
-    groups.retain(|view, _| live.view_phase_buffers.contains_key(view));
+pub(crate) fn forget_gone_views(
+    mut unpacking: If<ResMut<BinUnpackingBindGroups>>,
+    mut allocation: If<ResMut<UniformAllocationBindGroups>>,
+    live: If<Res<SceneUnpackingBuffers>>,
+) {
+    unpacking.retain(|view, _| live.view_phase_buffers.contains_key(view));
+    allocation.retain(|view, _| live.view_phase_buffers.contains_key(view));
+}
+
+/// A view's depth, for a shader to read.
+pub(crate) fn depth_view(depth: &ViewDepthStencilTexture) -> &TextureView {
+    depth.attachment.depth_stencil_views().depth_only_view().expect("a 3D camera's format has depth")
 }
 
 /// From this point of the frame on, shaders take the view for a perspective one whose eye is at `position`.

@@ -53,7 +53,7 @@ struct Gpu<'w> {
 /// How each object's parts change.
 #[derive(Default)]
 struct Edit {
-    added: SmallVec<[Part; 1]>,
+    added: SmallVec<Part, 1>,
     removed: Vec<Entity>,
 }
 
@@ -99,8 +99,8 @@ impl Binder<'_, '_> {
         if !self.game.contains(entity) {
             return Ok(None);
         }
-        let stacks = nesting.iter().map(|&root| self.finder.stack(root)).collect::<Result<SmallVec<[_; 2]>, _>>()?;
-        let stacks: SmallVec<[&Stack; 2]> = stacks.iter().map(AsRef::as_ref).collect();
+        let stacks = nesting.iter().map(|&root| self.finder.stack(root)).collect::<Result<SmallVec<_, 2>, _>>()?;
+        let stacks: SmallVec<&Stack, 2> = stacks.iter().map(AsRef::as_ref).collect();
         let Some(mut part) = self.finder.part(entity, nesting, &stacks)? else { return Ok(None) };
         let mut owners = self.helpers.get(entity).into_iter().flat_map(|follows| &follows.owners);
         if part.instance.program().deforms() && owners.any(|&owner| self.finder.poses.is_skinned(owner)) {
@@ -194,7 +194,7 @@ impl Binder<'_, '_> {
     }
 }
 
-fn insert_sorted(parts: &mut SmallVec<[Part; 1]>, added: SmallVec<[Part; 1]>) {
+fn insert_sorted(parts: &mut SmallVec<Part, 1>, added: SmallVec<Part, 1>) {
     // Parts are large, so moving the later ones along beats sorting for a few.
     const FEW: usize = 4;
     if added.len() > FEW {

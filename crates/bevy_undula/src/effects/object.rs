@@ -23,9 +23,9 @@ pub(crate) struct EffectObject {
     /// The [`structure`] that its parts were made for; `None` if that failed.
     pub(super) structure: Option<u64>,
     /// Sorted by their entities.
-    pub(super) parts: SmallVec<[Part; 1]>,
+    pub(super) parts: SmallVec<Part, 1>,
     /// The objects around it, nearest first.
-    pub(super) enclosing: SmallVec<[Entity; 2]>,
+    pub(super) enclosing: SmallVec<Entity, 2>,
     /// At rest, with the objects inside it.
     pub(crate) bounds: Option<Bounds>,
     /// Its stack as it is drawn, if that has numbers past their limits.

@@ -21,7 +21,7 @@ use crate::part_names::NameFinder;
 use crate::problem::{Blocked, Cause};
 
 /// The objects that act on a mesh: its own first, and the top last.
-pub(crate) type Nesting = SmallVec<[Entity; 2]>;
+pub(crate) type Nesting = SmallVec<Entity, 2>;
 
 #[derive(SystemParam)]
 pub(crate) struct PartFinder<'w, 's, F: QueryFilter + 'static = ()> {

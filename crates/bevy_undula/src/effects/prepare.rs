@@ -143,7 +143,7 @@ impl Preparer<'_, '_> {
     }
 
     fn start(&mut self, top: Entity, tree: &mut Tree, allowance: &mut Allowance) {
-        let mut objects = SmallVec::<[ObjectParts; 1]>::new();
+        let mut objects = SmallVec::<ObjectParts, 1>::new();
         for root in tree.roots(top) {
             // The top may be inside another by now, which then has it in its own tree.
             if let Ok(object) = self.objects.get(root)
@@ -164,7 +164,7 @@ impl Preparer<'_, '_> {
             let job = start_job(&builder, &self.finder, &mut self.preparations, allowance)?;
             Ok((job, builder.needs))
         });
-        let roots: SmallVec<[Entity; 1]> = objects.iter().map(|object| object.nesting[0]).collect();
+        let roots: SmallVec<Entity, 1> = objects.iter().map(|object| object.nesting[0]).collect();
         drop(objects);
         match started {
             Ok((job, needs)) => {

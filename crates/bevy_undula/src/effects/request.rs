@@ -25,7 +25,7 @@ const COARSENING_SLACK: f32 = 4.0;
 /// An object and its parts, of which there is at least one.
 pub(crate) struct ObjectParts<'a> {
     /// The object, then those around it.
-    pub(crate) nesting: SmallVec<[Entity; 2]>,
+    pub(crate) nesting: SmallVec<Entity, 2>,
     pub(crate) parts: &'a [Part],
 }
 
@@ -96,9 +96,9 @@ impl<'a, 'w, 's, F: QueryFilter> RequestBuilder<'a, 'w, 's, F> {
             RequestBuilder { finder, objects, instances: Vec::new(), needs: Vec::new(), budget: budget(objects) };
         for ObjectParts { nesting, parts } in objects {
             let setting = |&root: &Entity| finder.effects.get(root).map_or(MaxEdge::Off, |effects| effects.max_edge);
-            let settings: SmallVec<[MaxEdge; 2]> = nesting.iter().map(setting).collect();
-            let stacks = nesting.iter().map(|&root| finder.stack(root)).collect::<Result<SmallVec<[_; 2]>, _>>()?;
-            let mut enclosing = SmallVec::<[Enclosing; 1]>::new();
+            let settings: SmallVec<MaxEdge, 2> = nesting.iter().map(setting).collect();
+            let stacks = nesting.iter().map(|&root| finder.stack(root)).collect::<Result<SmallVec<_, 2>, _>>()?;
+            let mut enclosing = SmallVec::<Enclosing, 1>::new();
             for (&root, stack) in nesting.iter().zip(&stacks).skip(1) {
                 let object_from_mesh = finder.hierarchy.root_from(nesting[0], root);
                 enclosing.push(Enclosing { stack, placement: Placement { object_from_mesh, ..place(root) } });

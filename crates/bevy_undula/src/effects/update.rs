@@ -70,8 +70,8 @@ pub(super) fn advance(mut objects: Query<Object>, updater: Updater, mut busy: Lo
 /// The objects around one, as they stand in this frame.
 #[derive(Default)]
 struct Surroundings<'a> {
-    states: SmallVec<[&'a EnclosingObject; 2]>,
-    clocks: SmallVec<[&'a Clock; 2]>,
+    states: SmallVec<&'a EnclosingObject, 2>,
+    clocks: SmallVec<&'a Clock, 2>,
     /// Filled in when first needed.
     placed: Vec<Enclosing<'a>>,
 }
@@ -131,7 +131,7 @@ impl Updater<'_, '_> {
                     break;
                 }
                 if let (Some(needs), false) = (&object.prepared_for, std::mem::replace(&mut has_checked_needs, true)) {
-                    let mut settings = SmallVec::<[MaxEdge; 4]>::from_slice(&[effects.max_edge]);
+                    let mut settings = SmallVec::<MaxEdge, 4>::from([effects.max_edge]);
                     settings.extend(around.states.iter().map(|state| state.max_edge));
                     let has_tilted = !needs.fields.is_empty() && needs.fields != part.instance.fields();
                     if has_tilted || !needs.allow(detail(&part.instance, &around.placed, &settings)) {

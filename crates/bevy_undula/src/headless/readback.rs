@@ -38,5 +38,6 @@ pub(super) fn read_image(app: &App, image: &Handle<Image>) -> Result<Vec<u8>, He
     buffer.map_async(MapMode::Read, .., move |result| drop(sender.send(result)));
     device.poll(PollType::wait_indefinitely()).map_err(|error| failed(&error))?;
     receiver.recv().map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
-    Ok(buffer.get_mapped_range(..).chunks(padded_row).map(|row| &row[..row_bytes]).collect::<Vec<_>>().concat())
+    let padded = buffer.get_mapped_range(..).map_err(|error| failed(&error))?;
+    Ok(padded.chunks(padded_row).map(|row| &row[..row_bytes]).collect::<Vec<_>>().concat())
 }

@@ -92,7 +92,7 @@ pub(super) fn uncover(commands: &mut Commands, root: Entity, entity: Entity) {
 }
 
 /// Undoes all when `Liquid` or `Glass` is removed. If the other is still there, it starts afresh.
-pub(super) fn unbind(removal: On<Remove, (Liquid, Glass)>, bindings: Query<&VesselBinding>, mut commands: Commands) {
+pub(super) fn unbind(removal: On<Remove<(Liquid, Glass)>>, bindings: Query<&VesselBinding>, mut commands: Commands) {
     let root = removal.entity;
     if let Ok(binding) = bindings.get(root) {
         for helper in binding.helpers() {

@@ -14,7 +14,7 @@ use crate::binding::{AnyMaterial, Replacement, flags};
 const SHADER: Handle<Shader> = bevy::asset::uuid_handle!("3e9b7d24-0c6a-4f18-8d52-71a4e6c3b5f9");
 
 pub(super) fn load_shader(app: &mut App) {
-    bevy::asset::load_internal_asset!(app, SHADER, "glass.wgsl", Shader::from_wgsl);
+    bevy::asset::load_internal_asset!(app, SHADER, "glass.wesl", Shader::from_wesl);
 }
 
 /// It binds nothing, so glass fits on any GPU that a standard material fits on.

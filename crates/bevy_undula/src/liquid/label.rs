@@ -23,7 +23,7 @@ const SHADER: Handle<Shader> = bevy::asset::uuid_handle!("7d41b8e6-2a95-4c07-91f
 const DEPTH_BIAS: i32 = 64;
 
 pub(super) fn load_shader(app: &mut App) {
-    bevy::asset::load_internal_asset!(app, SHADER, "label.wgsl", Shader::from_wgsl);
+    bevy::asset::load_internal_asset!(app, SHADER, "label.wesl", Shader::from_wesl);
 }
 
 /// A part's own material, seen from both sides, since glass lets its back be seen.

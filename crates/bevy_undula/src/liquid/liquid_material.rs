@@ -15,7 +15,7 @@ const SHADER: Handle<Shader> = bevy::asset::uuid_handle!("8a4c1f0e-6b1d-4e57-9a3
 const DEPTH_BIAS: i32 = -1500;
 
 pub(super) fn load_shader(app: &mut App) {
-    bevy::asset::load_internal_asset!(app, SHADER, "liquid.wgsl", Shader::from_wgsl);
+    bevy::asset::load_internal_asset!(app, SHADER, "liquid.wesl", Shader::from_wesl);
 }
 
 #[derive(Asset, AsBindGroup, TypePath, Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,7 +68,9 @@ impl Material for LiquidMaterial {
         }
         if let Some(fragment) = &mut descriptor.fragment {
             let LiquidMaterial { is_textured, is_unlit } = key.bind_group_data;
-            fragment.shader_defs.push(ShaderDefVal::UInt("SAMPLES".into(), key.mesh_key.msaa_samples()));
+            let samples = key.mesh_key.msaa_samples();
+            fragment.shader_defs.extend(flags([("COVERS_SAMPLES", samples > 1)]));
+            fragment.shader_defs.push(ShaderDefVal::UInt("SAMPLES".into(), samples));
             fragment.shader_defs.extend(flags([
                 ("SUN_SHADOW", key.mesh_key.contains(MeshPipelineKey::UNCLIPPED_DEPTH_ORTHO)),
                 ("TEXTURED", is_textured),

@@ -1,4 +1,4 @@
-//! The parameters that `liquid.wgsl` and `glass.wgsl` read. Each line of four numbers there is a row of a struct here.
+//! The parameters that `liquid.wesl` and `glass.wesl` read. Each line of four numbers there is a row of a struct here.
 
 use bevy::math::Affine3A;
 use bevy::prelude::*;

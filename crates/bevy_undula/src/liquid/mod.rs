@@ -66,8 +66,8 @@ impl Plugin for LiquidPlugin {
             liquid_material::load_shader(app);
             glass_material::load_shader(app);
             label::load_shader(app);
-            load_shader_library!(app, "froth.wgsl");
-            load_shader_library!(app, "lighting.wgsl");
+            load_shader_library!(app, "froth.wesl");
+            load_shader_library!(app, "lighting.wesl");
             app.add_plugins(clear::plugin)
                 .add_systems(PostUpdate, (stream::draw, glow::shine).after(physics::land).in_set(BindSteps::Liquid))
                 .add_systems(PostUpdate, label::follow_glass.in_set(BindSteps::Copies))

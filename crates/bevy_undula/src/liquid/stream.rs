@@ -20,7 +20,7 @@ use crate::binding::{Appearance, Follows, helper};
 use crate::meshes::to_bevy;
 use crate::params::{ParamBuffer, Slot};
 
-/// What `stream.wgsl` reads.
+/// What `stream.wesl` reads.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct StreamParams {
@@ -85,7 +85,7 @@ pub(super) fn draw(
             candidates.insert(bottle);
         }
     }
-    for (bottle, liquid, glass, state, shell, binding) in bottles.iter_many(&candidates) {
+    for (bottle, liquid, glass, state, shell, binding) in bottles.iter_many(&candidates).matched() {
         let Some((vessel, placed)) = state.vessel.as_ref().zip(anchors.place(bottle, shell)) else { continue };
         if !binding.has_liquid || state.stream.is_empty() {
             continue;

@@ -10,6 +10,7 @@ use bytemuck::Pod;
 use undula::Bounds;
 use undula::mesh::{Influence, Morph, Part, Subdivision};
 
+use super::compressed::decompressed;
 use crate::problem::Cause;
 
 /// A copy of a triangle mesh with no edge longer than `max_edge`, as the plugin makes one for effects that need more vertices.
@@ -26,6 +27,7 @@ pub(crate) fn from_aabb(aabb: Aabb) -> Bounds {
 
 /// Reads a Bevy mesh. Lines and points give no triangles.
 pub fn from_bevy(mesh: &Mesh) -> Result<undula::mesh::Mesh, Cause> {
+    let mesh = &*decompressed(mesh);
     let positions = mesh.try_attribute_option(Mesh::ATTRIBUTE_POSITION).map_err(|_| Cause::MeshUnreadable)?;
     let count = positions.and_then(VertexAttributeValues::as_float3).ok_or(Cause::NoPositions)?.len();
     let indices: Vec<u32> = match mesh.indices() {

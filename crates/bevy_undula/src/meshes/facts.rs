@@ -11,6 +11,7 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use undula::Bounds;
 
+use super::compressed::decompressed;
 use super::convert::{attribute, from_aabb, from_bevy};
 use crate::problem::Cause;
 
@@ -47,7 +48,10 @@ pub(crate) struct MeshFacts {
 /// A mesh asset as other threads can read it.
 pub(crate) struct MeshCopy {
     pub(crate) serial: u64,
+    /// Never compressed.
     pub(crate) mesh: Mesh,
+    /// The [`MeshFacts::layout`] of the asset.
+    pub(super) layout: u64,
     plain: OnceLock<Result<Arc<undula::mesh::Mesh>, Cause>>,
 }
 
@@ -66,7 +70,7 @@ impl MeshCopy {
 }
 
 pub(super) fn layout_of(mesh: &Mesh) -> u64 {
-    let attributes: Vec<_> = mesh.attributes().map(|(attribute, _)| attribute.id).collect();
+    let attributes: Vec<_> = mesh.attributes().map(|(attribute, _)| (attribute.id, attribute.format)).collect();
     rustc_hash::FxBuildHasher.hash_one((attributes, mesh.has_morph_targets(), mesh.primitive_topology()))
 }
 
@@ -74,10 +78,14 @@ impl MeshFacts {
     fn new(mesh: &Mesh) -> Result<Self, Cause> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         // Bevy keeps the box of a mesh that has moved to the GPU, which is enough for many effects.
-        let bounds = mesh.compute_aabb().map_or(Bounds::ZERO, from_aabb);
+        let bounds = mesh.get_aabb().map_or(Bounds::ZERO, from_aabb);
         let unread = MeshFacts { serial: SERIALS.fetch_add(1, Relaxed), bounds, ..default() };
-        let Ok(positions) = mesh.try_attribute_option(Mesh::ATTRIBUTE_POSITION) else { return Ok(unread) };
-        let positions = match positions.and_then(VertexAttributeValues::as_float3) {
+        if mesh.try_attribute_option(Mesh::ATTRIBUTE_POSITION).is_err() {
+            return Ok(unread);
+        }
+        let layout = layout_of(mesh);
+        let mesh = &*decompressed(mesh);
+        let positions = match mesh.attribute(Mesh::ATTRIBUTE_POSITION).and_then(VertexAttributeValues::as_float3) {
             Some(positions) => positions,
             None if mesh.count_vertices() == 0 => &[],
             None => return Err(Cause::NoPositions),
@@ -92,7 +100,7 @@ impl MeshFacts {
         let index_count = mesh.indices().map_or(positions.len(), Indices::len);
         let morphs = mesh.get_morph_targets().unwrap_or_default().chunks(positions.len().max(1));
         Ok(MeshFacts {
-            layout: layout_of(mesh),
+            layout,
             is_readable: true,
             is_empty: positions.is_empty(),
             vertex_count: positions.len(),
@@ -113,14 +121,18 @@ impl MeshFacts {
 
     /// `mesh` must be the asset that these are the facts of.
     pub(crate) fn longest_edge(&self, mesh: &Mesh) -> f32 {
-        *self.longest_edge.get_or_init(|| if self.triangle_count == 0 { 0.0 } else { longest_edge(mesh) })
+        *self
+            .longest_edge
+            .get_or_init(|| if self.triangle_count == 0 { 0.0 } else { longest_edge(&decompressed(mesh)) })
     }
 
     /// `mesh` must be the asset that these are the facts of. The first call copies it.
     pub(crate) fn copy(&self, mesh: &Mesh) -> Arc<MeshCopy> {
-        self.copy
-            .get_or_init(|| Arc::new(MeshCopy { serial: self.serial, mesh: mesh.clone(), plain: OnceLock::new() }))
-            .clone()
+        let copy = || {
+            let mesh = decompressed(mesh).into_owned();
+            Arc::new(MeshCopy { serial: self.serial, mesh, layout: self.layout, plain: OnceLock::new() })
+        };
+        self.copy.get_or_init(copy).clone()
     }
 
     pub(crate) fn known_copy(&self) -> Option<&Arc<MeshCopy>> {

@@ -52,7 +52,7 @@ impl Geometry {
             surface.is_some() || recipe.refined.is_changed || !source.mesh.contains_attribute(Mesh::ATTRIBUTE_NORMAL);
         let drawn = (is_drawn && is_changed).then(|| drawn_mesh(&recipe, &plain, surface.as_ref()));
         Geometry {
-            layout: layout_of(drawn.as_ref().unwrap_or(&source.mesh)),
+            layout: drawn.as_ref().map_or(source.layout, layout_of),
             body: Arc::new(Body::new(plain, surface)),
             recipe,
             drawn: drawn.map(LazyMesh::new),

@@ -1,5 +1,6 @@
 //! Bevy's meshes as Undula's, and the prepared copies that effects are drawn with.
 
+mod compressed;
 mod convert;
 mod facts;
 mod geometry;

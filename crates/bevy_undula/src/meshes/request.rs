@@ -22,7 +22,7 @@ pub(crate) struct Request {
 /// Meshes that have the same effects.
 pub(crate) struct ObjectRequest {
     /// For the object and then each one around it: a number that stands for it, and how its axes lie.
-    pub(crate) nesting: SmallVec<[(usize, Mat3A); 2]>,
+    pub(crate) nesting: SmallVec<(usize, Mat3A), 2>,
     /// What its surface holds, each with the place in `nesting` of whose effects read it. `None` if it needs no surface.
     pub(crate) fields: Option<Vec<(usize, Field)>>,
     pub(crate) detail: Detail,

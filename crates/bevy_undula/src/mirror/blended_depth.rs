@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use bevy::render::render_phase::{DrawFunctions, SortedRenderPhase, ViewSortedRenderPhases};
 use bevy::render::render_resource::{CachedRenderPipelineId, PipelineCache, RenderPassDescriptor, StoreOp};
 use bevy::render::renderer::{RenderContext, ViewQuery};
-use bevy::render::view::{ExtractedView, ViewDepthTexture};
+use bevy::render::view::{ExtractedView, ViewDepthStencilTexture};
 
 use super::components::ReflectionPass;
 
@@ -47,7 +47,7 @@ pub(super) fn prepare(
 
 pub(super) fn draw(
     world: &World,
-    view: ViewQuery<(&ExtractedView, &ReflectionPass, &ViewDepthTexture)>,
+    view: ViewQuery<(&ExtractedView, &ReflectionPass, &ViewDepthStencilTexture)>,
     mut context: RenderContext,
 ) -> Result {
     let (entity, (view, pass, depth)) = (view.entity(), view.into_inner());

@@ -10,11 +10,11 @@ use bevy::core_pipeline::tonemapping::{DebandDither, Tonemapping};
 use bevy::ecs::query::QueryData;
 use bevy::light::cluster::ClusterConfig;
 use bevy::light::{ShadowFilteringMethod, Skybox};
-use bevy::math::primitives::ViewFrustum;
 use bevy::pbr::{AtmosphereSettings, ScreenSpaceTransmission};
 use bevy::prelude::*;
 use bevy::render::render_resource::TextureUsages;
 use bevy::render::view::{ColorGrading, NoIndirectDrawing};
+use bevy::shape::ViewFrustum;
 use undula::mirror::{Eye, View};
 
 use super::components::{MirrorHelper, ReflectionPass};
@@ -98,7 +98,6 @@ pub(super) fn set(mut entity: EntityCommands, reflection: &Reflection, source: &
         group.layers.clone(),
         source.msaa.copied().unwrap_or_default(),
         source.exposure.copied().unwrap_or_default(),
-        source.transmission.cloned().unwrap_or_default(),
     ));
     // `ReflectionPass` makes an orthographic view pass for a perspective one, whose depth slices would be misread.
     let unsliced = ClusterConfig::FixedZ { total: 256, z_slices: 1, z_config: default(), dynamic_resizing: true };
@@ -111,7 +110,8 @@ pub(super) fn set(mut entity: EntityCommands, reflection: &Reflection, source: &
     // Colours are tone-mapped once, where the source does it: with HDR after the mirror is drawn, else in each shader.
     put(&mut entity, source.is_hdr.then_some(Hdr));
     entity.insert(source.tonemapping.copied().filter(|_| !source.is_hdr).unwrap_or(Tonemapping::None));
-    entity.insert(source.grading.cloned().unwrap_or_default());
+    entity.insert(source.grading.filter(|_| !source.is_hdr).cloned().unwrap_or_default());
+    put(&mut entity, source.transmission.cloned());
     put(&mut entity, source.ambient.cloned());
     put(&mut entity, source.environment.cloned());
     put(&mut entity, source.skybox.filter(|_| has_sky).cloned());

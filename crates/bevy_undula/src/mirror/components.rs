@@ -2,6 +2,7 @@
 
 use bevy::camera::visibility::RenderLayers;
 use bevy::prelude::*;
+use bevy::render::RenderApp;
 use bevy::render::extract_component::ExtractComponent;
 use undula::mirror::View;
 
@@ -21,6 +22,7 @@ pub struct MirrorHelper;
 
 /// On a camera that draws a reflection.
 #[derive(Component, Clone, ExtractComponent)]
+#[extract_app(RenderApp)]
 pub(super) struct ReflectionPass {
     pub(super) view: View,
     /// Infinite if there is no limit.

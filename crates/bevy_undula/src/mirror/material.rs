@@ -14,7 +14,7 @@ use crate::binding::{AnyMaterial, Replacement, flags};
 const SHADER: Handle<Shader> = bevy::asset::uuid_handle!("c51d8e72-94a3-4b6f-b0e7-5d28f13a6c94");
 
 pub(super) fn load_shader(app: &mut App) {
-    bevy::asset::load_internal_asset!(app, SHADER, "mirror.wgsl", Shader::from_wgsl);
+    bevy::asset::load_internal_asset!(app, SHADER, "mirror.wesl", Shader::from_wesl);
 }
 
 /// It binds nothing, so a mirror fits on any GPU that a standard material fits on.
@@ -94,6 +94,10 @@ impl MaterialExtension for MirrorExtension {
     }
 
     fn enable_prepass() -> bool {
+        false
+    }
+
+    fn enable_oit() -> bool {
         false
     }
 

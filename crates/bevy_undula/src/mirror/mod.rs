@@ -42,7 +42,7 @@ impl Plugin for MirrorPlugin {
             .register_type::<(Mirror, MirrorLayers, NotReflected)>()
             .register_required_components::<Mirror, panes::Panes>()
             .register_required_components::<Mirror, EffectClock>()
-            .add_observer(|removal: On<Remove, Mirror>, mut commands: Commands| {
+            .add_observer(|removal: On<Remove<Mirror>>, mut commands: Commands| {
                 commands.entity(removal.entity).try_remove::<(panes::Panes, OwnMover)>();
             })
             .add_systems(PostUpdate, panes::find.in_set(BindSteps::Copies));

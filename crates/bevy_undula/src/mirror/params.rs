@@ -1,4 +1,4 @@
-//! The parameters that `mirror.wgsl` reads. Each line of four numbers there is a row of the struct here.
+//! The parameters that `mirror.wesl` reads. Each line of four numbers there is a row of the struct here.
 
 use bevy::prelude::*;
 use bytemuck::{Pod, Zeroable};

@@ -1,4 +1,4 @@
-//! The full-screen passes of `reflection.wgsl`.
+//! The full-screen passes of `reflection.wesl`.
 
 use bevy::core_pipeline::FullscreenShader;
 use bevy::core_pipeline::core_3d::Transparent3d;
@@ -13,17 +13,18 @@ use bevy::render::render_resource::binding_types::{
 use bevy::render::render_resource::*;
 use bevy::render::renderer::{RenderContext, ViewQuery};
 use bevy::render::texture::GpuImage;
-use bevy::render::view::{ExtractedView, ViewDepthTexture, ViewTarget};
+use bevy::render::view::{ExtractedView, ViewDepthStencilTexture, ViewTarget};
 
 use super::blended_depth::blended;
 use super::components::ReflectionPass;
+use crate::compat::views::depth_view;
 
 const SHADER: Handle<Shader> = bevy::asset::uuid_handle!("6f0b3a9d-27c4-4e81-a5d6-e94c70b12f38");
 
 pub(crate) const HEIGHTS_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
 
 pub(super) fn load_shader(app: &mut App) {
-    bevy::asset::load_internal_asset!(app, SHADER, "reflection.wgsl", Shader::from_wgsl);
+    bevy::asset::load_internal_asset!(app, SHADER, "reflection.wesl", Shader::from_wesl);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -120,8 +121,13 @@ fn measures(pass: &ReflectionPass, context: &RenderContext) -> Buffer {
     })
 }
 
-type Drawn =
-    (&'static ReflectionPass, &'static ExtractedView, &'static ViewTarget, &'static ViewDepthTexture, &'static Msaa);
+type Drawn = (
+    &'static ReflectionPass,
+    &'static ExtractedView,
+    &'static ViewTarget,
+    &'static ViewDepthStencilTexture,
+    &'static Msaa,
+);
 
 pub(super) fn erase(
     view: ViewQuery<Drawn>,
@@ -136,7 +142,7 @@ pub(super) fn erase(
     let refracts = transmissive.get(&view.retained_view_entity).is_some_and(|phase| !phase.items.is_empty());
     if pass.range.is_finite() && (refracts || blended(&transparent, view, pass).is_some()) {
         let measures = measures(pass, &context);
-        let inputs = BindGroupEntries::sequential((measures.as_entire_binding(), depth.view()));
+        let inputs = BindGroupEntries::sequential((measures.as_entire_binding(), depth_view(depth)));
         pipelines.run(
             (Job::Erase(msaa), view.target_format),
             &inputs,
@@ -171,7 +177,7 @@ pub(super) fn finish(
             pipelines.run((Job::Shrink, format), &inputs, &outputs, &cache, &mut context);
         } else {
             let measures = measures(pass, &context);
-            let inputs = (measures.as_entire_binding(), depth.view(), target.main_texture_view());
+            let inputs = (measures.as_entire_binding(), depth_view(depth), target.main_texture_view());
             pipelines.run(
                 (Job::Finish(msaa), format),
                 &BindGroupEntries::sequential(inputs),

@@ -21,7 +21,7 @@ pub(super) const PAGE_ROWS: usize = 512;
 /// Maps may fill this share of the largest buffer that the GPU allows. The rest is left for objects.
 const MAP_SHARE: f64 = 0.875;
 /// Bevy binds this many storage buffers to the vertex stage of a mesh that has a skin, morph targets and motion vectors.
-const POSED_MESH_BUFFERS: u32 = 8;
+const POSED_MESH_BUFFERS: u32 = 9;
 
 /// The first rows of released slots, by length.
 type FreeLists = Arc<Mutex<HashMap<usize, Vec<usize>>>>;

@@ -17,7 +17,7 @@ pub(crate) struct ParamsPlugin;
 
 impl Plugin for ParamsPlugin {
     fn build(&self, app: &mut App) {
-        bevy::shader::load_shader_library!(app, "params.wgsl");
+        bevy::shader::load_shader_library!(app, "params.wesl");
         app.sub_app_mut(RenderApp).add_systems(ExtractSchedule, upload);
     }
 

@@ -14,7 +14,7 @@ use zerocopy::IntoBytes;
 use super::buffer::{PAGE_ROWS, ParamBuffer, ROW_BYTES};
 
 const FIRST_CAPACITY: usize = 4096;
-/// How many rows one line of the texture holds. It is a whole number of pages, and `params.wgsl` has it too.
+/// How many rows one line of the texture holds. It is a whole number of pages, and `params.wesl` has it too.
 const TEXTURE_WIDTH: usize = 2048;
 
 #[derive(Resource)]

@@ -69,7 +69,7 @@ impl Studio {
 
     /// The last frame's depth prepass.
     pub fn depths(&mut self) -> Vec<f32> {
-        self.prepass("texture_depth_2d", |textures| textures.depth_view()).iter().map(|texel| texel.x).collect()
+        self.prepass("texture_depth_2d", |textures| textures.depth_only_view()).iter().map(|texel| texel.x).collect()
     }
 
     /// The last frame's motion vectors, in pixels.

@@ -85,7 +85,7 @@ fn parameters_are_reached_by_reflection_and_survive_a_copy() {
     let mut effects = Effects::new().with(Wave::default()).with(pulse::Pulse::default());
     *effects.path_mut::<f32>("stack.effects[0].speed").unwrap() = 7.0;
     *effects.path_mut::<Space>("stack.effects[1].space").unwrap() = Space::World;
-    let copy = Effects::from_reflect(effects.to_dynamic().as_ref()).unwrap();
+    let copy = Effects::from_reflect(effects.to_dynamic().unwrap().as_ref()).unwrap();
     assert_eq!((copy.get::<Wave>().unwrap().speed, copy.get::<pulse::Pulse>().unwrap().space), (7.0, Space::World));
 
     let studio = Studio::new();

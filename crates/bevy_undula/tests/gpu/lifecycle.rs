@@ -234,7 +234,7 @@ fn clocks_run_pause_scale_and_stay_exact_after_thirty_days() {
 fn material_edits_show_and_removal_restores_the_entity() {
     let mut studio = Studio::lit();
     let (ball, green) = (studio.dressed(&Shape::sphere(16), Color::srgb(1.0, 0.0, 0.0)), Color::srgb(0.0, 1.0, 0.0));
-    let entity = studio.spawn((ball.clone(), MeshTag(7)));
+    let entity = studio.spawn((ball.clone(), MeshTag::new(7)));
     let plain = studio.picture();
     let state = |studio: &Studio| {
         let entity = studio.world().entity(entity);

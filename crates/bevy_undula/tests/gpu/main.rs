@@ -2,6 +2,7 @@
 
 mod clear;
 mod combinations;
+mod compressed;
 mod compute;
 mod defaults;
 mod devices;

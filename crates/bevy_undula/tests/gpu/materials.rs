@@ -90,9 +90,9 @@ fn register<M: Material<Data: Clone + Eq + std::hash::Hash>>(app: &mut App) {
 
 pub fn add_materials(app: &mut App) {
     toon::load_shader(app);
-    bevy::asset::load_internal_asset!(app, NORMALS, "shaders/normals.wgsl", Shader::from_wgsl);
-    bevy::asset::load_internal_asset!(app, EXTENSION, "shaders/extension.wgsl", Shader::from_wgsl);
-    bevy::asset::load_internal_asset!(app, OWN_VERTEX, "shaders/own_vertex.wgsl", Shader::from_wgsl);
+    bevy::asset::load_internal_asset!(app, NORMALS, "shaders/normals.wesl", Shader::from_wesl);
+    bevy::asset::load_internal_asset!(app, EXTENSION, "shaders/extension.wesl", Shader::from_wesl);
+    bevy::asset::load_internal_asset!(app, OWN_VERTEX, "shaders/own_vertex.wesl", Shader::from_wesl);
     register::<Normals>(app);
     register::<Tinted>(app);
     register::<OwnVertex>(app);
@@ -123,13 +123,13 @@ fn a_material_that_knows_nothing_of_effects_has_their_depths_and_motion_and_keep
     let shape = Shape::plane(48);
     let own = studio.material(Normals {});
     let copy = Mesh3d(studio.add(to_bevy(&baked(&shape, &wave(), Affine3A::IDENTITY))));
-    let copy = studio.spawn((copy, own.clone(), MeshTag(6)));
+    let copy = studio.spawn((copy, own.clone(), MeshTag::new(6)));
     let expected = studio.picture();
     let expected_depths = studio.depths();
     studio.edit(copy).despawn();
 
     let live = studio.dressed(&shape, Color::WHITE);
-    let entity = studio.spawn((live.0, own, MeshTag(6), frozen(&wave())));
+    let entity = studio.spawn((live.0, own, MeshTag::new(6), frozen(&wave())));
     if !studio.builds_meshes_on_gpu() {
         assert!(studio.problems().concat().contains("MeshTag"));
         return;
@@ -182,11 +182,11 @@ fn an_edited_shader_is_reloaded_under_effects() {
     let ball = (Mesh3d(studio.add(with_glow(&ball, &ball))), studio.material(OwnVertex {}));
     studio.spawn((ball, frozen(&Stack::new().with(Snow::default()))));
     let before = studio.picture();
-    let edited = include_str!("shaders/own_vertex.wgsl").replace("0.8, in.glow", "0.1, in.glow");
+    let edited = include_str!("shaders/own_vertex.wesl").replace("0.8, in.glow", "0.1, in.glow");
     studio
         .world_mut()
         .resource_mut::<Assets<Shader>>()
-        .insert(&OWN_VERTEX, Shader::from_wgsl(edited, "edited.wgsl"))
+        .insert(&OWN_VERTEX, Shader::from_wesl(edited, "edited.wesl"))
         .unwrap();
     studio.step(0.0).unwrap();
     studio.picture().assert_unlike(&before, "the edit");
@@ -211,7 +211,7 @@ fn a_material_that_cannot_take_effects_says_what_to_add() {
 
     let normals = studio.material(Normals {});
     let entity = studio.spawn((mesh.clone(), normals.clone(), Effects::new().with(Clip::default())));
-    expect(&mut studio, entity, "normals.wgsl cannot show colour effects; add `#import undula::shade`");
+    expect(&mut studio, entity, "normals.wesl cannot show colour effects; add `import undula::shade;`");
 
     let entity = studio.spawn((mesh.clone(), normals, Glass { cap: 0.2, ..default() }));
     expect(&mut studio, entity, "needs a StandardMaterial");
@@ -221,11 +221,11 @@ fn a_material_that_cannot_take_effects_says_what_to_add() {
     studio
         .world_mut()
         .resource_mut::<Assets<Shader>>()
-        .insert(&OWN_VERTEX, Shader::from_wgsl(unaware, "grass.wgsl"))
+        .insert(&OWN_VERTEX, Shader::from_wesl(unaware, "grass.wesl"))
         .unwrap();
     let own_vertex = studio.material(OwnVertex {});
     let entity = studio.spawn((mesh, own_vertex, frozen(&wave())));
-    expect(&mut studio, entity, "grass.wgsl moves vertices by itself, so effects cannot; add `#import undula::deform`");
+    expect(&mut studio, entity, "grass.wesl moves vertices by itself, so effects cannot; add `import undula::deform;`");
 }
 
 #[derive(Component, Reflect)]

@@ -51,14 +51,17 @@ fn components_stay_and_swaps_and_edits_show_in_the_same_frame() {
     ];
     for insert in inserts {
         let own = studio.dressed(&Shape::sphere(12), unlit(RED));
-        let entity = studio.spawn((own.clone(), MeshTag(7)));
+        let entity = studio.spawn((own.clone(), MeshTag::new(7)));
         insert(&mut studio.edit(entity));
         studio.picture();
         for _ in 0..8 {
             studio.picture();
         }
         let found = studio.world().entity(entity);
-        assert_eq!((found.get::<Mesh3d>(), found.get(), found.get()), (Some(&own.0), Some(&own.1), Some(&MeshTag(7))));
+        assert_eq!(
+            (found.get::<Mesh3d>(), found.get(), found.get()),
+            (Some(&own.0), Some(&own.1), Some(&MeshTag::new(7)))
+        );
         assert!(!found.contains::<Children>() && !found.contains::<bevy::light::NotShadowCaster>());
 
         studio.world_mut().resource_mut::<Assets<StandardMaterial>>().get_mut(&own.1).unwrap().base_color = GREEN;

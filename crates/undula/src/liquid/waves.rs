@@ -166,8 +166,8 @@ impl Waves {
         }
         let volume = |depths: &[f32], lowered: f32| {
             let mut sum = Vec4::ZERO;
-            for (depths, shares) in depths.chunks_exact(4).zip(blocks.shares.chunks_exact(4)) {
-                sum += (Vec4::from_slice(depths) - lowered).clamp(Vec4::ZERO, Vec4::ONE) * Vec4::from_slice(shares);
+            for (depths, shares) in depths.as_chunks::<4>().0.iter().zip(blocks.shares.as_chunks::<4>().0) {
+                sum += (Vec4::from(*depths) - lowered).clamp(Vec4::ZERO, Vec4::ONE) * Vec4::from(*shares);
             }
             sum.element_sum()
         };

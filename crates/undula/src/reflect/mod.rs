@@ -116,8 +116,8 @@ mod boxed {
         fn reflect_mut(&mut self) -> ReflectMut<'_> {
             self.reflected_mut().reflect_mut()
         }
-        fn to_dynamic(&self) -> Box<dyn PartialReflect> {
-            Box::new(self.clone())
+        fn to_dynamic(&self) -> Result<Box<dyn PartialReflect>, ReflectCloneError> {
+            Ok(Box::new(self.clone()))
         }
         fn reflect_clone(&self) -> Result<Box<dyn Reflect>, ReflectCloneError> {
             Ok(Box::new(self.clone()))

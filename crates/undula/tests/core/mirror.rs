@@ -1,6 +1,7 @@
 //! A mirror's plane and view, against plain geometry.
 
-use undula::glam::{Affine3A, Mat4, UVec2, Vec2, Vec3, Vec3Swizzles};
+use undula::glam::camera::rh::{proj, view};
+use undula::glam::{Affine3A, UVec2, Vec2, Vec3, Vec3Swizzles};
 use undula::mesh::Mesh;
 use undula::mirror::{Eye, Mirror, Pane, View};
 use undula::{Clock, Error};
@@ -40,10 +41,10 @@ fn a_view_draws_each_point_at_the_pixel_of_its_mirror_image() {
         let pane = Pane::of(&Mesh::plane(1)).unwrap().transformed(transform(&mut random)).unwrap();
         let position = vector(&mut random) * 3.0;
         let clip_from_view = match round % 2 {
-            0 => Mat4::perspective_infinite_reverse_rh(0.8, 4.0 / 3.0, 0.1),
-            _ => Mat4::orthographic_rh(-1.0, 1.0, -0.75, 0.75, 100.0, 0.0),
+            0 => proj::directx::perspective_infinite_reverse(0.8, 4.0 / 3.0, 0.1),
+            _ => proj::directx::orthographic(-1.0, 1.0, -0.75, 0.75, 100.0, 0.0),
         };
-        let view_from_world = Affine3A::look_at_rh(position, vector(&mut random), Vec3::Y);
+        let view_from_world = view::look_at_affine3a(position, vector(&mut random), Vec3::Y);
         let eye = Eye { world_from_view: view_from_world.inverse(), clip_from_view, size: pixels };
         let on_mirror = pane.corners()[0].lerp(pane.corners()[2], random.f32()).lerp(pane.corners()[1], random.f32());
         let ray =

@@ -1,6 +1,7 @@
 use bevy::camera::{Hdr, RenderTarget, ScalingMode};
 use bevy::core_pipeline::tonemapping::{DebandDither, Tonemapping};
 use bevy::light::cluster::ClusterConfig;
+use bevy::pbr::ScreenSpaceTransmission;
 use bevy::post_process::bloom::Bloom;
 use bevy::prelude::*;
 use bevy::render::view::NoIndirectDrawing;
@@ -17,6 +18,7 @@ pub fn spawn(world: &mut World, view: &View, target: Handle<Image>, environment:
         RenderTarget::from(target),
         environment,
         tonemapping,
+        ScreenSpaceTransmission::default(),
         light::EXPOSURE,
     ));
     // The only point lights are the few of glowing liquid, and draws in a fixed order give the same pixels every time.

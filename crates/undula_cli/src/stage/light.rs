@@ -6,6 +6,7 @@ use bevy::camera::Exposure;
 use bevy::light::cascade::Cascade;
 use bevy::light::{CascadeShadowConfig, Cascades, DirectionalLightShadowMap, SimulationLightSystems};
 use bevy::prelude::*;
+use undula::glam::camera::rh::proj::directx;
 use undula_io::scene::View;
 
 use super::framing::{Eye, Framing};
@@ -83,7 +84,7 @@ fn fit_shadow_map(mut suns: Query<(&mut Cascades, &ShadowFocus, &Transform)>) {
     for (mut cascades, &ShadowFocus { center, radius }, sun) in &mut suns {
         let world_from_cascade = Mat4::from_rotation_translation(sun.rotation, center + sun.back() * radius);
         // Depth runs backwards, and far enough for a low sun's shadow to reach the ground.
-        let clip_from_cascade = Mat4::orthographic_rh(-radius, radius, -radius, radius, 10.0 * radius, 0.0);
+        let clip_from_cascade = directx::orthographic(-radius, radius, -radius, radius, 10.0 * radius, 0.0);
         let clip_from_world = clip_from_cascade * world_from_cascade.inverse();
         let texel_size = 2.0 * radius / SHADOW_TEXELS as f32;
         for cascade in cascades.cascades.values_mut().flatten() {

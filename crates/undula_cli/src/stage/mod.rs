@@ -6,12 +6,12 @@ mod framing;
 mod ground;
 mod light;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
 use bevy::winit::WinitPlugin;
 use bevy_undula::files::SceneInstance;
-use bevy_undula::headless::Headless;
+use bevy_undula::headless::{Headless, HeadlessError};
 use undula_io::Scene;
 use undula_io::scene::View;
 
@@ -106,14 +106,18 @@ impl<'a> Stage<'a> {
     /// The RGBA bytes of the scene at `time`. They do not depend on what was drawn before.
     pub fn capture(&mut self, time: f64) -> Result<Vec<u8>> {
         self.draw(time)?;
-        self.app.read(&self.target).with_context(|| self.scene.inputs[0].display().to_string())
+        self.app.read(&self.target).map_err(|error| self.in_scene(error))
     }
 
     pub fn draw(&mut self, time: f64) -> Result<()> {
         let (world, view) = (self.app.world_mut(), &self.scene.view);
         self.set.objects.show(world, self.scene, time)?;
         self.set.view_from(world, view, self.set.framing.eye(view, time), time);
-        self.app.draw(0.0).with_context(|| self.scene.inputs[0].display().to_string())
+        self.app.draw(0.0).map_err(|error| self.in_scene(error))
+    }
+
+    fn in_scene(&self, error: HeadlessError) -> anyhow::Error {
+        anyhow::Error::new(error).context(self.scene.inputs[0].display().to_string())
     }
 }
 

@@ -10,7 +10,7 @@ mod viewport;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use bevy::camera::visibility::RenderLayers;
 use bevy::prelude::*;
 use bevy::window::{FileDragAndDrop, PrimaryWindow, WindowCloseRequested};
@@ -47,7 +47,9 @@ pub fn run(Arguments { input }: &Arguments) -> Result<()> {
         has_display,
         "the studio needs an X11 or XWayland display, and DISPLAY is not set; `undula render` needs none"
     );
-    has_driver().then_some(()).ok_or(HeadlessError::NoDriver).with_context(|| input.display().to_string())?;
+    if !has_driver() {
+        return Err(anyhow::Error::new(HeadlessError::NoDriver).context(input.display().to_string()));
+    }
 
     let window = Window { title: "Undula".to_owned(), resolution: (1280, 720).into(), ..default() };
     let windows = WindowPlugin { primary_window: Some(window), close_when_requested: false, ..default() };

@@ -7,14 +7,15 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::shader::{ShaderImport, ShaderRef};
 
-use super::rewrite::{Source, Target};
-use super::stack::{MaterialNeeds, StackShader};
+use super::rewrite::{BevyOutput, Target, rewritten};
+use super::source::{FORWARD_IO, PREPASS_IO, Source};
+use super::stack::{MaterialNeeds, StackShader, Varying};
 use super::stages::{PassShaders, Passes, StackStages, Stages};
 use crate::problem::{Blocked, Cause};
 
-const NO_DEFORM: &str = "moves vertices by itself, so effects cannot; add `#import undula::deform` to it, and call that \
+const NO_DEFORM: &str = "moves vertices by itself, so effects cannot; add `import undula::deform;` to it, and call that \
     to take each vertex to the world";
-const NO_SHADE: &str = "cannot show colour effects; add `#import undula::shade` to it, and call that on its colour";
+const NO_SHADE: &str = "cannot show colour effects; add `import undula::shade;` to it, and call that on its colour";
 const FOREIGN_OUTPUT: &str = "returns a struct that effects cannot add their varyings to; declare the struct in this \
     file, or return Bevy's VertexOutput";
 
@@ -26,14 +27,14 @@ pub(super) struct ShaderCopies {
     originals: HashMap<Handle<Shader>, Option<Arc<Source>>>,
     vertex: Handle<Shader>,
     prepass: Handle<Shader>,
-    /// See [`Target::bevy_output`]. It is empty until Bevy's shaders have loaded.
-    bevy_output: String,
+    /// `None` until Bevy's shaders have loaded.
+    bevy_output: Option<BevyOutput>,
 }
 
 struct ShaderCopy {
     handle: Handle<Shader>,
     module: String,
-    varyings: String,
+    varyings: Vec<Varying>,
 }
 
 impl FromWorld for ShaderCopies {
@@ -42,9 +43,9 @@ impl FromWorld for ShaderCopies {
         ShaderCopies {
             copies: default(),
             originals: default(),
-            vertex: load_embedded_asset!(server, "vertex.wgsl"),
-            prepass: load_embedded_asset!(server, "prepass.wgsl"),
-            bevy_output: String::new(),
+            vertex: load_embedded_asset!(server, "vertex.wesl"),
+            prepass: load_embedded_asset!(server, "prepass.wesl"),
+            bevy_output: None,
         }
     }
 }
@@ -91,8 +92,8 @@ struct Chooser<'a> {
 
 impl Chooser<'_> {
     fn choose(&mut self, stages: &mut StackStages) -> Result<(), Blocked> {
-        if self.copies.bevy_output.is_empty() {
-            self.copies.bevy_output = bevy_output(self.shaders).ok_or(Blocked::Loading)?;
+        if self.copies.bevy_output.is_none() {
+            self.copies.bevy_output = Some(bevy_output(self.shaders).ok_or(Blocked::Loading)?);
         }
         let Passes { main, prepass, deferred } = &mut stages.passes;
         let program = &self.stack.program;
@@ -152,8 +153,7 @@ impl Chooser<'_> {
         if !source.uses("deform") {
             return Err(self.fault(&shader, NO_DEFORM));
         }
-        let target = Target { module: "", varyings: "", bevy_output: &self.copies.bevy_output };
-        if pass.fragment_reads_stack && !source.can_extend_output(&target) {
+        if pass.fragment_reads_stack && !source.can_extend_output() {
             return Err(self.fault(&shader, FOREIGN_OUTPUT));
         }
         pass.handles.vertex = Some(self.copy(&shader)?);
@@ -164,7 +164,10 @@ impl Chooser<'_> {
         let known = self.copies.originals.entry(shader.clone()).or_default();
         if known.is_none() {
             let asset = self.shaders.get(shader).ok_or_else(|| Blocked::missing(self.server, self.entity, shader))?;
-            *known = Some(Arc::new(wgsl_source(asset)));
+            let source = parse(asset).map_err(|error| {
+                Blocked::By(self.entity, Cause::LoadFailed(format!("the shader {}, {error}", asset.path)))
+            })?;
+            *known = Some(Arc::new(source));
         }
         known.clone().ok_or(Blocked::Loading)
     }
@@ -174,10 +177,11 @@ impl Chooser<'_> {
         if let Some(known) = self.copies.copies.get(&key) {
             return Ok(known.handle.clone());
         }
-        self.source(shader)?;
+        let source = self.source(shader)?;
         let handle = self.shaders.reserve_handle();
         let copy = ShaderCopy { handle, module: self.stack.module.clone(), varyings: self.stack.varyings.clone() };
-        copy.write(shader.id(), &self.copies.bevy_output, self.shaders);
+        let bevy_output = self.copies.bevy_output.as_ref().ok_or(Blocked::Loading)?;
+        copy.write(shader.id(), Some(&source), bevy_output, self.shaders);
         Ok(self.copies.copies.entry(key).or_insert(copy).handle.clone())
     }
 
@@ -190,35 +194,43 @@ impl Chooser<'_> {
     }
 }
 
-/// A shader in another language counts as one that calls nothing.
-fn wgsl_source(shader: &Shader) -> Source {
-    Source::new(if let bevy::shader::Source::Wgsl(text) = &shader.source { text } else { "" })
+/// A shader in another language can import nothing, so it counts as one that calls nothing.
+fn parse(shader: &Shader) -> Result<Source, String> {
+    match &shader.source {
+        bevy::shader::Source::Wesl(text) => Source::parse(text),
+        _ => Ok(Source::default()),
+    }
 }
 
 impl ShaderCopy {
-    fn write(&self, original: AssetId<Shader>, bevy_output: &str, shaders: &mut Assets<Shader>) {
+    /// With no `source`, the original has a syntax error. It is then copied as it is, for Bevy to report.
+    fn write(
+        &self,
+        original: AssetId<Shader>,
+        source: Option<&Source>,
+        bevy_output: &BevyOutput,
+        shaders: &mut Assets<Shader>,
+    ) {
         let Some(original) = shaders.get(original) else { return };
-        let text =
-            wgsl_source(original).rewritten(&Target { module: &self.module, varyings: &self.varyings, bevy_output });
-        let mut copy = Shader::from_wgsl_with_defs(
-            text,
-            format!("{}#{}", original.path, self.module),
-            original.shader_defs.clone(),
-        );
-        copy.additional_imports.clone_from(&original.additional_imports);
+        let text = match source {
+            Some(source) => rewritten(source, &Target { module: &self.module, varyings: &self.varyings, bevy_output }),
+            None => original.source.as_str().to_owned(),
+        };
+        // It lies beside the original, so that its relative imports find the same modules.
+        let stem = original.path.strip_suffix(".wesl").unwrap_or(&original.path);
+        let mut copy = Shader::from_wesl(text, format!("{stem}_{}.wesl", self.module));
+        copy.shader_defs.clone_from(&original.shader_defs);
         shaders.insert(&self.handle, copy).expect("the handle is alive");
     }
 }
 
-fn bevy_output(shaders: &Assets<Shader>) -> Option<String> {
-    let fields = |module: &str| {
+fn bevy_output(shaders: &Assets<Shader>) -> Option<BevyOutput> {
+    let declared_in = |module: &str| {
         let path = ShaderImport::Custom(module.to_owned());
         let (_, shader) = shaders.iter().find(|(_, shader)| shader.import_path == path)?;
-        Some(wgsl_source(shader).fields_of("VertexOutput")?.to_owned())
+        parse(shader).ok()?.struct_named("VertexOutput").cloned()
     };
-    let prepass = fields("bevy_pbr::prepass_io")?;
-    let forward = fields("bevy_pbr::forward_io")?;
-    Some(format!("#ifdef PREPASS_PIPELINE\n{prepass}\n#else\n{forward}\n#endif"))
+    Some(BevyOutput { forward: declared_in(FORWARD_IO)?, prepass: declared_in(PREPASS_IO)? })
 }
 
 /// Keeps hot reloading alive for the copies.
@@ -232,10 +244,16 @@ pub(super) fn follow_edits(
         return;
     }
     let ShaderCopies { copies, originals, bevy_output, .. } = copies.into_inner();
-    for (_, source) in originals.iter_mut().filter(|(handle, _)| edited.contains(&handle.id())) {
-        *source = None;
-    }
-    for ((original, _), copy) in copies.iter().filter(|((original, _), _)| edited.contains(original)) {
-        copy.write(*original, bevy_output, &mut shaders);
+    let Some(bevy_output) = bevy_output else { return };
+    for (handle, source) in originals {
+        if !edited.contains(&handle.id()) {
+            continue;
+        }
+        *source = shaders.get(handle).and_then(|shader| parse(shader).ok()).map(Arc::new);
+        for ((original, _), copy) in copies.iter() {
+            if *original == handle.id() {
+                copy.write(*original, source.as_deref(), bevy_output, &mut shaders);
+            }
+        }
     }
 }

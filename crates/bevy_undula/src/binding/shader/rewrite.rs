@@ -1,306 +1,275 @@
-//! Makes a copy of a shader's text that runs one stack.
+//! Makes a copy of a shader that runs one stack.
 //!
-//! WGSL has no way to add to an entry point from outside, and the text still has its preprocessor directives, so no
-//! parser takes it. The edits are therefore made on its words and brackets:
+//! WESL has no way to add to an entry point from outside, so the copy's syntax tree is edited:
 //!
-//! - The module `undula` becomes the stack's, and so does Bevy's function that reads a standard material.
+//! - The package `undula` becomes the stack's, and so does Bevy's function that reads a standard material.
 //! - A vertex entry point takes the surface's attributes, and returns the stack's varyings after its own.
 //! - A fragment entry point takes those varyings.
 
-use std::ops::Range;
+use std::fmt::Display;
+use std::str::FromStr;
 
-const MODULE: &str = "undula";
-const STANDARD_INPUT: &str = "pbr_input_from_standard_material";
+use wesl::pass::Visit;
+use wesl::syntax::{
+    Attribute, BuiltinValue, CompoundGlobalDeclaration, Expression, Function, GlobalDeclaration, GlobalDeclarationNode,
+    Ident, ImportContent, ModulePath, PathOrigin, Statement, StatementNode, Struct, TranslationUnit, TypeExpression,
+};
 
-/// A shader's text without its comments.
-pub(super) struct Source(String);
+use super::source::{Names, PACKAGE, Source};
+use super::stack::Varying;
 
 /// The stack that a copy runs.
 pub(super) struct Target<'a> {
+    /// The package of its functions.
     pub(super) module: &'a str,
-    /// The declarations of its varyings.
-    pub(super) varyings: &'a str,
-    /// The declarations of the fields of Bevy's `VertexOutput`, for any pass.
-    pub(super) bevy_output: &'a str,
+    pub(super) varyings: &'a [Varying],
+    pub(super) bevy_output: &'a BevyOutput,
 }
 
-/// The places of an entry point's parts in the text.
-struct EntryPoint {
-    /// Just after the bracket that opens its parameters.
-    parameters: usize,
-    /// From after those to its body: the arrow and the type, if any.
-    result: Range<usize>,
-    /// Inside its braces.
-    body: Range<usize>,
+/// Bevy's two forms of `VertexOutput`.
+pub(super) struct BevyOutput {
+    pub(super) forward: Struct,
+    pub(super) prepass: Struct,
 }
 
-type Edit = (Range<usize>, String);
-
-impl Source {
-    pub(super) fn new(text: &str) -> Self {
-        let mut plain = String::with_capacity(text.len());
-        let mut depth = 0;
-        let mut rest = text;
-        while let Some(next) = rest.chars().next() {
-            let mut length = next.len_utf8();
-            if rest.starts_with("/*") {
-                depth += 1;
-                length = 2;
-            } else if depth > 0 && rest.starts_with("*/") {
-                depth -= 1;
-                length = 2;
-                plain.push(' ');
-            } else if depth == 0 && next == '"' {
-                // The path of an import may have two slashes in it.
-                length = rest[1..].find('"').map_or(rest.len(), |end| end + 2);
-                plain += &rest[..length];
-            } else if depth == 0 && (rest.starts_with("//") || rest.starts_with("#define_import_path")) {
-                length = rest.find('\n').unwrap_or(rest.len());
-            } else if depth == 0 || next == '\n' {
-                plain.push(next);
-            }
-            rest = &rest[length..];
+pub(super) fn rewritten(source: &Source, target: &Target) -> String {
+    let mut unit = source.unit.clone();
+    redirect_imports(&mut unit, target.module);
+    let mut outputs = Vec::new();
+    for_declarations(&mut unit.global_declarations, &mut |declaration| {
+        Visit::<TypeExpression>::visit_rec_mut(declaration, &mut |name| redirect(name, &source.names, target.module));
+        let GlobalDeclaration::Function(function) = declaration else { return };
+        if has_attribute(function, &Attribute::Fragment) {
+            receive(function, "UNDULA_VARYINGS", target.module, "varyings", "Varyings");
         }
-        Source(plain)
-    }
-
-    /// Whether it imports one of the functions of the module `undula`.
-    pub(super) fn uses(&self, function: &str) -> bool {
-        self.module_mentions().next().is_some() && self.words(function).next().is_some()
-    }
-
-    pub(super) fn reads_standard_material(&self) -> bool {
-        self.standard_input_calls().next().is_some()
-    }
-
-    /// What stands between the braces of a struct that it declares.
-    pub(super) fn fields_of(&self, name: &str) -> Option<&str> {
-        let start = self.words(name).find(|&at| self.0[..at].trim_end().ends_with("struct"))?;
-        let open = self.find_brace(start)?;
-        Some(&self.0[open + 1..self.closing(open)?])
-    }
-
-    /// Whether the stack's varyings can be added to what each vertex entry point returns.
-    pub(super) fn can_extend_output(&self, target: &Target) -> bool {
-        self.entry_points("vertex").iter().all(|entry| self.output_fields(entry, target).is_some())
-    }
-
-    pub(super) fn rewritten(&self, target: &Target) -> String {
-        let module = target.module;
-        let mut edits: Vec<Edit> =
-            self.module_mentions().map(|at| (at..at + MODULE.len(), module.to_owned())).collect();
-        let mut header = String::new();
-        if self.reads_standard_material() {
-            header += "#define UNDULA_WRAPS_STANDARD_INPUT\n";
-            edits.extend(self.standard_input_calls().map(|path| (path, format!("{module}::standard_input"))));
-        }
-        let mut footer = String::new();
-        for (number, entry) in self.entry_points("vertex").iter().enumerate() {
-            receive(&mut edits, entry, "UNDULA_SURFACE", &format!("{module}::SurfaceAttributes"), module, "surface");
-            if let Some(fields) = self.output_fields(entry, target) {
-                footer += &self.extend_output(&mut edits, entry, &format!("undula_{number}_output"), fields, target);
+        if has_attribute(function, &Attribute::Vertex) {
+            receive(function, "UNDULA_SURFACE", target.module, "surface", "SurfaceAttributes");
+            if source.can_extend(function)
+                && let Some(own_type) = extend_result(function)
+                && !outputs.iter().any(|known: &TypeExpression| known.to_string() == own_type.to_string())
+            {
+                outputs.push(own_type);
             }
         }
-        for entry in self.entry_points("fragment") {
-            receive(&mut edits, &entry, "UNDULA_VARYINGS", &format!("{module}::Varyings"), module, "varyings");
-        }
-
-        // The sort is stable, so insertions at one place keep their order, and come before a replacement there.
-        edits.sort_by_key(|(range, _)| (range.start, range.end));
-        let mut text = header;
-        let mut copied = 0;
-        for (range, replacement) in edits {
-            text += &self.0[copied..range.start];
-            text += &replacement;
-            copied = range.end;
-        }
-        text + &self.0[copied..] + &footer
+    });
+    for own_type in &outputs {
+        declare_output(&mut unit, source, own_type, target);
     }
+    unit.to_string()
+}
 
-    /// Makes an entry point return a struct with the stack's varyings too. Returns the declarations that this needs.
-    fn extend_output(
-        &self,
-        edits: &mut Vec<Edit>,
-        entry: &EntryPoint,
-        name: &str,
-        fields: &str,
-        target: &Target,
-    ) -> String {
-        edits.push((entry.result.clone(), format!(" -> {name}_type ")));
-        for at in self.words("return").filter(|at| entry.body.contains(at)) {
-            let start = at + "return".len();
-            let end = self.0[start..].find(';').map_or(entry.body.end, |length| start + length);
-            edits.push((start..start, format!(" {name}(")));
-            edits.push((end..end, ")".to_owned()));
+/// Parses code that is written here, and so is valid.
+fn parsed<T: FromStr<Err: Display>>(code: &str) -> T {
+    code.parse().unwrap_or_else(|error| panic!("{error} in generated code: {code}"))
+}
+
+fn has_attribute(function: &Function, wanted: &Attribute) -> bool {
+    function.attributes.iter().any(|attribute| attribute.node() == wanted)
+}
+
+/// Calls `edit` on each declaration, also inside conditional blocks.
+fn for_declarations(declarations: &mut [GlobalDeclarationNode], edit: &mut impl FnMut(&mut GlobalDeclaration)) {
+    for declaration in declarations {
+        match declaration.node_mut() {
+            GlobalDeclaration::Compound(block) => for_declarations(&mut block.body, edit),
+            other => edit(other),
         }
-        let own_type = self.result_type(entry);
+    }
+}
+
+fn redirect_imports(unit: &mut TranslationUnit, module: &str) {
+    for statement in &mut unit.imports {
+        match (&mut statement.path, &mut statement.content) {
+            (Some(path), _) => redirect_path(path, module),
+            // As in `import {undula::shade, bevy_pbr::render::shadows};`.
+            (None, ImportContent::Collection(imports)) => {
+                for import in imports {
+                    if import.path.first().is_some_and(|package| package == PACKAGE) {
+                        import.path[0] = module.to_owned();
+                    }
+                }
+            }
+            (None, ImportContent::Item(_)) => {}
+        }
+    }
+}
+
+fn redirect_path(path: &mut ModulePath, module: &str) {
+    if matches!(&path.origin, PathOrigin::Package(package) if package == PACKAGE) {
+        path.origin = PathOrigin::Package(module.to_owned());
+    }
+}
+
+fn redirect(name: &mut TypeExpression, names: &Names, module: &str) {
+    if names.is_standard_input(name) {
+        name.path = Some(ModulePath::new(PathOrigin::Package(module.to_owned()), Vec::new()));
+        name.ident = Ident::new("standard_input".to_owned());
+    } else if let Some(path) = &mut name.path {
+        redirect_path(path, module);
+    }
+}
+
+/// Adds a parameter to an entry point if `flag` is set, and has it stored in the module's variable `name`.
+fn receive(entry: &mut Function, flag: &str, module: &str, name: &str, type_name: &str) {
+    let code = format!(
+        "fn added(@if({flag}) undula_{name}: {module}::{type_name}) {{ @if({flag}) {module}::{name} = undula_{name}; }}"
+    );
+    let GlobalDeclaration::Function(added) = parsed(&code) else { unreachable!("the code is a function") };
+    entry.parameters.extend(added.parameters);
+    entry.body.statements.splice(0..0, added.body.statements);
+}
+
+/// The struct that has the members of the one that is named, and the stack's varyings.
+fn extended_type(name: &str) -> String {
+    format!("Undula{name}")
+}
+
+/// The function that makes that struct.
+fn extender(name: &str) -> String {
+    format!("undula_extend_{name}")
+}
+
+/// Makes an entry point return the stack's varyings too. Returns the type that it had.
+fn extend_result(entry: &mut Function) -> Option<TypeExpression> {
+    let name = entry.return_type.as_ref()?.ident.to_string();
+    let mut extend = |statement: &mut StatementNode| {
+        if let Statement::Return(result) = statement.node_mut()
+            && let Some(value) = &mut result.expression
+        {
+            *value.node_mut() = parsed(&format!("{}({value})", extender(&name)));
+        }
+    };
+    for statement in &mut entry.body.statements {
+        extend(statement);
+        extend_inside(statement, &mut extend);
+    }
+    entry.return_type.replace(TypeExpression::new(Ident::new(extended_type(&name))))
+}
+
+fn extend_inside(statement: &mut Statement, extend: &mut impl FnMut(&mut StatementNode)) {
+    for inner in Visit::<StatementNode>::visit_mut(statement) {
+        extend(inner);
+        extend_inside(inner, extend);
+    }
+}
+
+/// Declares what `extend_result` has made the entry points use.
+fn declare_output(unit: &mut TranslationUnit, source: &Source, own_type: &TypeExpression, target: &Target) {
+    if source.names.is_bevy_output(own_type) {
+        let prepass = extension(&target.bevy_output.prepass, own_type, target);
+        let forward = extension(&target.bevy_output.forward, own_type, target);
+        let both: TranslationUnit = parsed(&format!("@if(PREPASS_PIPELINE) {{ {prepass} }} @else {{ {forward} }}"));
+        unit.global_declarations.extend(both.global_declarations);
+        return;
+    }
+    // The shader may declare its struct once for each of several conditions, so each joins its extension in a block.
+    let name = own_type.ident.to_string();
+    for_declarations(&mut unit.global_declarations, &mut |declaration| {
+        let GlobalDeclaration::Struct(own) = declaration else { return };
+        if *own.ident.name() != name {
+            return;
+        }
+        let mut attributes = std::mem::take(&mut own.attributes);
+        if attributes.is_empty() {
+            attributes.push(Attribute::If(parsed::<Expression>("true").into()).into());
+        }
+        let body = parsed::<TranslationUnit>(&format!("{own}\n{}", extension(own, own_type, target)));
+        *declaration =
+            GlobalDeclaration::Compound(CompoundGlobalDeclaration { attributes, body: body.global_declarations });
+    });
+}
+
+/// The code of a struct with the members of `own` and the stack's varyings, and of the function that fills it.
+fn extension(own: &Struct, own_type: &TypeExpression, target: &Target) -> String {
+    let mut members = String::new();
+    let mut copies = String::new();
+    for member in &own.members {
+        let mut member = member.node().clone();
         // A depth prepass and the main pass could otherwise round the position differently.
-        let fields = fields.replace("@invariant", "").replace("@builtin(position)", "@builtin(position) @invariant");
-        let own_copies = copy_fields(&fields, "own");
-        let Target { module, varyings, .. } = target;
-        let stack_copies = copy_fields(varyings, &format!("{module}::varyings"));
-        // The stack's fields come first, since the last of the others may have no comma.
-        format!(
-            "\nstruct {name}_type {{\n#ifdef UNDULA_VARYINGS\n{varyings}\n#endif\n{fields}\n}}\n\
-             fn {name}(own: {own_type}) -> {name}_type {{\nvar out: {name}_type;\n{own_copies}\
-             #ifdef UNDULA_VARYINGS\n{stack_copies}#endif\nreturn out;\n}}\n"
-        )
-    }
-
-    fn result_type(&self, entry: &EntryPoint) -> &str {
-        self.0[entry.result.clone()].trim().trim_start_matches("->").trim()
-    }
-
-    fn output_fields<'a>(&'a self, entry: &EntryPoint, target: &Target<'a>) -> Option<&'a str> {
-        let name = self.result_type(entry);
-        let imports_bevy_output = ["forward_io", "prepass_io"].iter().any(|module| self.words(module).next().is_some());
-        let is_bevy_output = imports_bevy_output && name.rsplit("::").next() == Some("VertexOutput");
-        self.fields_of(name).or(is_bevy_output.then_some(target.bevy_output))
-    }
-
-    /// Where `word` stands by itself, and not as a part of a longer name.
-    fn words<'a>(&'a self, word: &'a str) -> impl Iterator<Item = usize> + 'a {
-        let is_alone = move |&at: &usize| {
-            !self.0[..at].ends_with(is_in_name) && !self.0[at + word.len()..].starts_with(is_in_name)
-        };
-        self.0.match_indices(word).map(|(at, _)| at).filter(is_alone)
-    }
-
-    fn module_mentions(&self) -> impl Iterator<Item = usize> {
-        self.words(MODULE)
-            .filter(|&at| self.0[at + MODULE.len()..].starts_with("::") || self.0[..at].trim_end().ends_with("#import"))
-    }
-
-    /// The path of each call, such as `pbr_fragment::pbr_input_from_standard_material`.
-    fn standard_input_calls(&self) -> impl Iterator<Item = Range<usize>> {
-        self.words(STANDARD_INPUT).filter_map(|at| {
-            let end = at + STANDARD_INPUT.len();
-            let start = self.0[..at].trim_end_matches(|c| is_in_name(c) || c == ':').len();
-            self.0[end..].trim_start().starts_with('(').then_some(start..end)
-        })
-    }
-
-    fn entry_points(&self, stage: &str) -> Vec<EntryPoint> {
-        let entry_point = |attribute: usize| {
-            let function = self.words("fn").find(|&at| at > attribute)?;
-            let open = function + self.0[function..].find('(')?;
-            let close = self.closing(open)?;
-            let body = self.find_brace(close)?;
-            Some(EntryPoint { parameters: open + 1, result: close + 1..body, body: body + 1..self.closing(body)? })
-        };
-        self.words(stage).filter(|&at| self.0[..at].ends_with('@')).filter_map(entry_point).collect()
-    }
-
-    /// The first opening brace from `start` on that is not that of a `#{DEFINITION}`.
-    fn find_brace(&self, start: usize) -> Option<usize> {
-        self.0[start..].match_indices('{').map(|(at, _)| start + at).find(|&at| !self.0[..at].ends_with('#'))
-    }
-
-    /// The bracket that closes the one at `open`. Of the branches of an `#if`, only the first counts.
-    fn closing(&self, open: usize) -> Option<usize> {
-        let mut depth = 0;
-        // For each `#if` that has been entered, whether a later branch has been reached.
-        let mut is_past_else = vec![false];
-        for (offset, character) in self.0[open..].char_indices() {
-            let rest = &self.0[open + offset..];
-            match character {
-                '#' if rest.starts_with("#if") => is_past_else.push(false),
-                '#' if rest.starts_with("#else") => *is_past_else.last_mut()? = true,
-                '#' if rest.starts_with("#endif") && is_past_else.len() > 1 => _ = is_past_else.pop(),
-                '#' if rest.starts_with("#endif") => is_past_else[0] = false,
-                _ if is_past_else.contains(&true) => {}
-                '(' | '{' => depth += 1,
-                ')' | '}' if depth == 1 => return Some(open + offset),
-                ')' | '}' => depth -= 1,
-                _ => {}
-            }
+        let has = |wanted: Attribute| member.attributes.iter().any(|attribute| *attribute.node() == wanted);
+        if has(Attribute::Builtin(BuiltinValue::Position)) && !has(Attribute::Invariant) {
+            member.attributes.push(Attribute::Invariant.into());
         }
-        None
-    }
-}
-
-fn is_in_name(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
-}
-
-/// Adds a parameter to an entry point if `flag` is defined, and has it stored in the module's variable of that name.
-fn receive(edits: &mut Vec<Edit>, entry: &EntryPoint, flag: &str, type_name: &str, module: &str, name: &str) {
-    let parameter = format!("\n#ifdef {flag}\nundula_{name}: {type_name},\n#endif\n");
-    let statement = format!("\n#ifdef {flag}\n{module}::{name} = undula_{name};\n#endif\n");
-    edits.push((entry.parameters..entry.parameters, parameter));
-    edits.push((entry.body.start..entry.body.start, statement));
-}
-
-/// Statements that copy each of `fields` from `from` to `out`, under the same directives.
-fn copy_fields(fields: &str, from: &str) -> String {
-    let mut statements = String::new();
-    for line in fields.lines() {
-        if line.trim_start().starts_with('#') {
-            statements += &format!("{line}\n");
-            continue;
+        members += &format!("{member},\n");
+        for condition in member.attributes.iter().filter(|attribute| attribute.is_condcomp()) {
+            copies += &format!("{condition} ");
         }
-        let line = line.replace("::", "_");
-        for (colon, _) in line.match_indices(':') {
-            let name = line[..colon].trim_end().rsplit(|c| !is_in_name(c)).next().unwrap_or_default();
-            statements += &format!("out.{name} = {from}.{name};\n");
-        }
+        copies += &format!("out.{0} = own.{0};\n", member.ident);
     }
-    statements
+    for Varying { condition, location, name, type_name } in target.varyings {
+        // They are returned only to a fragment stage that takes them.
+        let condition = format!("@if(UNDULA_VARYINGS && {condition})");
+        members += &format!("{condition} {location} {name}: {type_name},\n");
+        copies += &format!("{condition} out.{name} = {}::varyings.{name};\n", target.module);
+    }
+    let name = own_type.ident.to_string();
+    let extended = extended_type(&name);
+    format!(
+        "struct {extended} {{\n{members}}}\n\
+         fn {}(own: {own_type}) -> {extended} {{\nvar out: {extended};\n{copies}return out;\n}}\n",
+        extender(&name)
+    )
 }
 
 #[cfg(test)]
 mod tests {
+    use wesl::pass::{Features, condcomp};
+
     use super::*;
 
-    const TARGET: Target =
-        Target { module: "m", varyings: "@location(10) s: u32,", bevy_output: "@builtin(position) p: vec4f," };
+    fn declared(code: &str) -> Struct {
+        Source::parse(code).unwrap().struct_named("S").unwrap().clone()
+    }
 
-    /// Without white space.
-    fn rewritten(text: &str) -> String {
-        Source::new(text).rewritten(&TARGET).split_whitespace().collect()
+    /// The copy as it is with `flags` set, without white space.
+    fn copy_of(text: &str, flags: &[&str]) -> String {
+        let bevy_output = BevyOutput {
+            forward: declared("struct S { @builtin(position) p: vec4f }"),
+            prepass: declared("struct S { @builtin(position) q: vec4f }"),
+        };
+        let varyings =
+            [Varying { condition: "true", location: "@location(10)".into(), name: "s".into(), type_name: "u32" }];
+        let target = Target { module: "m", varyings: &varyings, bevy_output: &bevy_output };
+        let mut unit: TranslationUnit = parsed(&rewritten(&Source::parse(text).unwrap(), &target));
+        let mut features = Features::default();
+        features.flags.extend(flags.iter().map(|&flag| (flag.to_owned(), true.into())));
+        condcomp(&mut unit, &features).unwrap();
+        unit.to_string().split_whitespace().collect()
     }
 
     #[test]
-    fn comments_paths_and_longer_names_are_not_taken_for_the_module() {
-        let text =
-            "// undula::shade\n/* a /* undula::shade */ b */ #import \"embedded://undula/a.wgsl\"\nlet my_undula = 1;";
-        assert!(!Source::new(text).uses("shade"));
-        assert_eq!(rewritten(text), "#import\"embedded://undula/a.wgsl\"letmy_undula=1;");
-        assert_eq!(
-            rewritten("#import undula::{shade as paint}\r\n#import undula as fx"),
-            "#importm::{shadeaspaint}#importmasfx"
-        );
+    fn the_package_is_replaced_however_it_is_named() {
+        let text = "import undula::{shade as paint}; import {undula::deform, my_undula::a};
+            fn f() { let undula = array<f32, undula::N>(); undula::rest_position(paint()); }";
+        let copy = copy_of(text, &[]);
+        for part in ["importm::{shadeaspaint};", "{m::deform,my_undula::a}", "letundula=array<f32,m::N>", "m::rest_"] {
+            assert!(copy.contains(part), "{part} is not in {copy}");
+        }
     }
 
     #[test]
-    fn only_calls_of_the_standard_input_are_wrapped() {
-        let text =
-            "#import a::{pbr_input_from_standard_material}\nlet p=b::c::pbr_input_from_standard_material (i, f);";
-        assert!(rewritten(text).ends_with("#importa::{pbr_input_from_standard_material}letp=m::standard_input(i,f);"));
+    fn the_standard_input_is_wrapped_under_any_name() {
+        let text = "import a::{pbr_input_from_standard_material as read};
+            fn f() { let p = b::c::pbr_input_from_standard_material(i, f); let q = g(read(i, f)); }";
+        assert!(copy_of(text, &[]).ends_with("letp=m::standard_input(i,f);letq=g(m::standard_input(i,f));}"));
     }
 
     #[test]
     fn every_return_of_a_vertex_entry_point_is_extended_and_no_other() {
-        let text = "struct Out { @builtin(position) a: vec4f, @location(0) b: n::T }
-            @vertex fn v(@location(#{L}) x: f32) -> Out {
-            #ifdef A
-                if x > 1.0 {
-            #else
-                if x > 2.0 {
-            #endif
-                return Out(); } return o; }
+        let text = "@if(A) struct Out { @builtin(position) a: vec4f, @if(B) @location(0) b: n::T }
+            @else struct Out { @builtin(position) c: vec4f }
+            @vertex fn v(@location(constants::L) x: f32) -> Out { if x > 1.0 { loop { return Out(); } } return o; }
             fn other() -> f32 { return 1.0; }";
-        let text = rewritten(text);
-        assert!(text.contains("returnundula_0_output(Out());}returnundula_0_output(o);}"), "{text}");
-        assert!(text.contains("return1.0;") && text.contains("out.a=own.a;out.b=own.b;#ifdef"), "{text}");
+        let copy = copy_of(text, &["A", "B", "UNDULA_VARYINGS"]);
+        assert!(copy.contains("returnundula_extend_Out(Out());}}returnundula_extend_Out(o);}"), "{copy}");
+        assert!(copy.contains("return1.0;") && copy.contains("out.a=own.a;out.b=own.b;out.s=m::varyings.s;"), "{copy}");
+        assert!(copy_of(text, &[]).contains("out.c=own.c;returnout;"));
     }
 
     #[test]
-    fn an_output_from_another_module_cannot_be_extended() {
-        let entry = "@vertex fn v() -> VertexOutput { return o; }";
-        assert!(!Source::new(&format!("#import mine::VertexOutput\n{entry}")).can_extend_output(&TARGET));
-        assert!(
-            Source::new(&format!("#import bevy_pbr::forward_io::VertexOutput\n{entry}")).can_extend_output(&TARGET)
-        );
+    fn bevys_output_is_extended_in_the_form_of_the_pass() {
+        let text = "import bevy_pbr::render::forward_io::VertexOutput; @vertex fn v() -> VertexOutput { return o; }";
+        assert!(copy_of(text, &[]).contains("out.p=own.p;"));
+        assert!(copy_of(text, &["PREPASS_PIPELINE"]).contains("out.q=own.q;"));
     }
 }

@@ -1,4 +1,4 @@
-//! The shader module of one stack shape: the core's WGSL inside `stack.wgsl`.
+//! The shader module of one stack shape: the core's WGSL inside `stack.wesl`.
 
 use std::sync::Arc;
 
@@ -18,10 +18,9 @@ pub(crate) struct StackShader {
     pub(crate) wgsl: Wgsl,
     /// Equal for equal shapes and mounts.
     pub(crate) digest: u64,
-    /// The import path of its module.
+    /// The name of the package of its functions.
     pub(super) module: String,
-    /// The fields that pass from the vertex stage to the fragment stage.
-    pub(super) varyings: String,
+    pub(super) varyings: Vec<Varying>,
     _module_asset: Handle<Shader>,
 }
 
@@ -62,8 +61,8 @@ impl StackShaders {
             check_limits(&wgsl)?;
             let module = format!("undula_{digest:016x}_stack");
             let varyings = varyings(&wgsl);
-            let source = source(program, &wgsl, &module, &varyings);
-            let asset = shaders.add(Shader::from_wgsl(source, format!("undula/{module}.wgsl")));
+            let source = source(program, &wgsl, &varyings);
+            let asset = shaders.add(Shader::from_wesl(source, format!("embedded://{module}.wesl")));
             Ok(Arc::new(StackShader { program: program.clone(), wgsl, digest, module, varyings, _module_asset: asset }))
         };
         self.0.entry(digest).or_insert_with(compile).clone()
@@ -90,46 +89,60 @@ pub(crate) fn plane_flag(plane: usize) -> String {
     format!("UNDULA_PLANE_{plane}_USED")
 }
 
-// Generated names end in a word, because Bevy's preprocessor rejects those that end in a digit.
-fn varyings(wgsl: &Wgsl) -> String {
-    let mut fields = format!("@location({FIRST_FREE_VARYING}) @interpolate(flat) undula_slot: u32,\n");
-    for i in 0..wgsl.carried {
-        fields += &format!("@location({}) undula_{i}_carried: vec4<f32>,\n", FIRST_FREE_VARYING + 1 + i);
-    }
-    let rest = FIRST_FREE_VARYING + 1 + wgsl.carried;
-    fields += &format!("#ifdef UNDULA_REST_POSITION\n@location({rest}) undula_rest_position: vec3<f32>,\n#endif\n");
-    fields
-        + &format!(
-            "#ifdef UNDULA_NO_NORMAL_VARYING\n@location({PREPASS_NORMAL_VARYING}) undula_normal: vec3<f32>,\n#endif\n"
-        )
+/// A value that passes from the vertex stage to the fragment stage.
+#[derive(Clone)]
+pub(super) struct Varying {
+    /// The flags with which it exists.
+    pub(super) condition: &'static str,
+    /// Its attributes.
+    pub(super) location: String,
+    pub(super) name: String,
+    pub(super) type_name: &'static str,
 }
 
-fn source(program: &Program, wgsl: &Wgsl, module: &str, varyings: &str) -> String {
+fn varyings(wgsl: &Wgsl) -> Vec<Varying> {
+    let varying = |condition, location: usize, name: &str, type_name| {
+        let flat = if type_name == "u32" { " @interpolate(flat)" } else { "" };
+        Varying { condition, location: format!("@location({location}){flat}"), name: name.to_owned(), type_name }
+    };
+    let mut all = vec![varying("true", FIRST_FREE_VARYING, "undula_slot", "u32")];
+    for i in 0..wgsl.carried {
+        all.push(varying("true", FIRST_FREE_VARYING + all.len(), &format!("undula_carried_{i}"), "vec4<f32>"));
+    }
+    all.push(varying("UNDULA_REST_POSITION", FIRST_FREE_VARYING + all.len(), "undula_rest_position", "vec3<f32>"));
+    all.push(varying("UNDULA_NO_NORMAL_VARYING", PREPASS_NORMAL_VARYING, "undula_normal", "vec3<f32>"));
+    all
+}
+
+fn source(program: &Program, wgsl: &Wgsl, varyings: &[Varying]) -> String {
     let mut surface_inputs = String::new();
     let mut copy_surface = String::new();
     for plane in 0..wgsl.planes {
         let flag = plane_flag(plane);
         let location = surface_location(plane);
-        surface_inputs += &format!("\n#ifdef {flag}\n@location({location}) plane_{plane}_in: vec4<f32>,\n#endif");
-        copy_surface += &format!("\n#ifdef {flag}\nvertex.surface[{plane}] = surface.plane_{plane}_in;\n#endif");
+        surface_inputs += &format!("@if({flag}) @location({location}) plane_{plane}: vec4<f32>,\n");
+        copy_surface += &format!("@if({flag}) vertex.surface[{plane}] = surface.plane_{plane};\n");
     }
     let mut send_carried = String::new();
     let mut receive_carried = String::new();
     for i in 0..wgsl.carried {
-        send_carried += &format!("varyings.undula_{i}_carried = moved.carried[{i}];\n");
-        receive_carried += &format!("pixel.carried[{i}] = varyings.undula_{i}_carried;\n");
+        send_carried += &format!("varyings.undula_carried_{i} = moved.carried[{i}];\n");
+        receive_carried += &format!("pixel.carried[{i}] = varyings.undula_carried_{i};\n");
+    }
+    let mut members = String::new();
+    for Varying { condition, location, name, type_name } in varyings {
+        members += &format!("@if({condition}) {location} {name}: {type_name},\n");
     }
     let blanks = [
-        ("PATH", format!("#define_import_path {module}")),
         ("CONSTANTS", format!("const ROWS = {}u;\nconst GIVES_WORLD = {};", wgsl.rows, program.gives_world())),
         ("SURFACE_INPUTS", surface_inputs),
         ("COPY_SURFACE", copy_surface),
-        ("VARYINGS", varyings.to_owned()),
+        ("VARYINGS", members),
         ("SEND_CARRIED", send_carried),
         ("RECEIVE_CARRIED", receive_carried),
         ("STACK", wgsl.code.clone()),
     ];
-    let mut source = include_str!("stack.wgsl").to_owned();
+    let mut source = include_str!("stack.wesl").to_owned();
     for (name, text) in blanks {
         source = source.replace(&format!("// <{name}>"), &text);
     }

@@ -27,7 +27,7 @@ const LEVELS: u32 = 7;
 const SIZE_STEP: u32 = 1 << LEVELS;
 
 pub(super) fn load_shader(app: &mut App) {
-    bevy::asset::load_internal_asset!(app, SHADER, "capture.wgsl", Shader::from_wgsl);
+    bevy::asset::load_internal_asset!(app, SHADER, "capture.wesl", Shader::from_wesl);
 }
 
 #[derive(Resource)]
@@ -139,7 +139,7 @@ pub(super) fn prepare(
     cache: Res<PipelineCache>,
     mut pipelines: ResMut<Pipelines>,
 ) {
-    for &msaa in views.iter_many(plans.keys()) {
+    for &msaa in views.iter_many(plans.keys()).matched() {
         for step in [Step::Copy { is_multisampled: msaa != Msaa::Off }, Step::Shrink] {
             let queue = || (cache.queue_render_pipeline(step.descriptor(&fullscreen)), step.layout());
             pipelines.0.entry(step).or_insert_with(queue);

@@ -37,10 +37,10 @@ const OWN_GROUP: u32 = 2;
 const BEAM_BINDING: u32 = 5;
 
 pub(super) fn load_shader(app: &mut App) {
-    bevy::asset::load_internal_asset!(app, SHADER, "caustics.wgsl", Shader::from_wgsl);
+    bevy::asset::load_internal_asset!(app, SHADER, "caustics.wesl", Shader::from_wesl);
 }
 
-/// The sunlight that falls on one vessel. `caustics.wgsl` describes the fields.
+/// The sunlight that falls on one vessel. `caustics.wesl` describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Beam {
@@ -98,7 +98,7 @@ pub(super) fn prepare(
     by_view.clear();
     let casting = suns.iter().filter(|sun| sun.shadow_maps_enabled && sun.illuminance > 0.0);
     let Some(sun) = casting.max_by(|a, b| a.illuminance.total_cmp(&b.illuminance)) else { return };
-    for (entity, view) in views.iter_many(plans.keys()) {
+    for (entity, view) in views.iter_many(plans.keys()).matched() {
         let view_from_world = view.world_from_view.affine().inverse();
         let mut found = Vec::new();
         for item in phases.get(&view.retained_view_entity).into_iter().flat_map(|phase| phase.items.values()) {
@@ -191,11 +191,8 @@ pub(super) fn draw(
         let contents = bytemuck::bytes_of(beam);
         let uniform = BufferInitDescriptor { label: Some("undula_caustics"), contents, usage: BufferUsages::UNIFORM };
         let uniform = context.render_device().create_buffer_with_data(&uniform);
-        let own = super::material::bindings(backdrop, &lens.fields);
-        let mut entries: Vec<BindGroupEntry> = own
-            .iter()
-            .map(|(binding, resource)| BindGroupEntry { binding: *binding, resource: resource.get_binding() })
-            .collect();
+        let own = (&backdrop.color, &backdrop.depth, &backdrop.sampler, &lens.fields, &backdrop.sampler);
+        let mut entries = BindGroupEntries::sequential(own).to_vec();
         let params = &world.resource::<GpuParams>().buffer;
         entries.push(BindGroupEntry { binding: BEAM_BINDING, resource: uniform.as_entire_binding() });
         entries.push(BindGroupEntry { binding: BUFFER_BINDING, resource: params.as_entire_binding() });

@@ -24,9 +24,9 @@ const SHADOW_SHADER: Handle<Shader> = bevy::asset::uuid_handle!("92a5c0de-38b7-4
 const BODY_DEPTH_BIAS: i32 = -1500;
 
 pub(super) fn load_shaders(app: &mut App) {
-    bevy::asset::load_internal_asset!(app, VESSEL_SHADER, "vessel.wgsl", Shader::from_wgsl);
-    bevy::asset::load_internal_asset!(app, STREAM_SHADER, "stream.wgsl", Shader::from_wgsl);
-    bevy::asset::load_internal_asset!(app, SHADOW_SHADER, "shadow.wgsl", Shader::from_wgsl);
+    bevy::asset::load_internal_asset!(app, VESSEL_SHADER, "vessel.wesl", Shader::from_wesl);
+    bevy::asset::load_internal_asset!(app, STREAM_SHADER, "stream.wesl", Shader::from_wesl);
+    bevy::asset::load_internal_asset!(app, SHADOW_SHADER, "shadow.wesl", Shader::from_wesl);
 }
 
 /// What a mesh with a [`ClearMaterial`] is.
@@ -66,7 +66,7 @@ impl Replacement for ClearMaterial {
     }
 }
 
-/// Those of `backdrop.wgsl`, then those of `lens.wgsl`.
+/// Those of `backdrop.wesl`, then those of `lens.wesl`.
 pub(super) fn layout_entries(stages: ShaderStages) -> Vec<BindGroupLayoutEntry> {
     let smooth = TextureSampleType::Float { filterable: true };
     let exact = TextureSampleType::Float { filterable: false };
@@ -76,18 +76,6 @@ pub(super) fn layout_entries(stages: ShaderStages) -> Vec<BindGroupLayoutEntry> 
         (texture_2d(smooth), texture_2d(exact), linear, texture_3d(smooth), linear),
     )
     .to_vec()
-}
-
-pub(super) fn bindings(backdrop: &Backdrop, fields: &TextureView) -> Vec<(u32, OwnedBindingResource)> {
-    let linear = || OwnedBindingResource::Sampler(SamplerBindingType::Filtering, backdrop.sampler.clone());
-    let resources = [
-        OwnedBindingResource::TextureView(TextureViewDimension::D2, backdrop.color.clone()),
-        OwnedBindingResource::TextureView(TextureViewDimension::D2, backdrop.depth.clone()),
-        linear(),
-        OwnedBindingResource::TextureView(TextureViewDimension::D3, fields.clone()),
-        linear(),
-    ];
-    (0..).zip(resources).collect()
 }
 
 impl AsBindGroup for ClearMaterial {
@@ -102,14 +90,24 @@ impl AsBindGroup for ClearMaterial {
         self.drawing
     }
 
-    fn unprepared_bind_group(
+    fn build_bind_group(
         &self,
         _: &BindGroupLayout,
         _: &RenderDevice,
         backdrop: &mut SystemParamItem<'_, '_, Self::Param>,
         _: bool,
-    ) -> Result<UnpreparedBindGroup, AsBindGroupError> {
-        Ok(UnpreparedBindGroup { bindings: BindingResources(bindings(backdrop, &self.lens.fields)) })
+        output: &mut BindGroupBuilder,
+    ) -> Result<(), AsBindGroupError> {
+        let linear = || UnpreparedBindingResource::Sampler(SamplerBindingType::Filtering, backdrop.sampler.clone());
+        let resources = [
+            UnpreparedBindingResource::TextureView(TextureViewDimension::D2, backdrop.color.clone()),
+            UnpreparedBindingResource::TextureView(TextureViewDimension::D2, backdrop.depth.clone()),
+            linear(),
+            UnpreparedBindingResource::TextureView(TextureViewDimension::D3, self.lens.fields.clone()),
+            linear(),
+        ];
+        output.extend((0..).zip(resources));
+        Ok(())
     }
 
     fn bind_group_layout_entries(_: &RenderDevice, _: bool) -> Vec<BindGroupLayoutEntry> {
@@ -128,6 +126,10 @@ impl Material for ClearMaterial {
     }
 
     fn enable_prepass() -> bool {
+        false
+    }
+
+    fn enable_oit() -> bool {
         false
     }
 

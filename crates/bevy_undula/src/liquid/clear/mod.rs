@@ -29,11 +29,11 @@ pub(super) use pieces::{Depth, Piece};
 use crate::schedule::ClearPass;
 
 pub(super) fn plugin(app: &mut App) {
-    load_shader_library!(app, "backdrop.wgsl");
-    load_shader_library!(app, "lens.wgsl");
-    load_shader_library!(app, "foam.wgsl");
-    load_shader_library!(app, "path.wgsl");
-    load_shader_library!(app, "distant.wgsl");
+    load_shader_library!(app, "backdrop.wesl");
+    load_shader_library!(app, "lens.wesl");
+    load_shader_library!(app, "foam.wesl");
+    load_shader_library!(app, "path.wesl");
+    load_shader_library!(app, "distant.wesl");
     material::load_shaders(app);
     backdrop::load_shader(app);
     caustics::load_shader(app);

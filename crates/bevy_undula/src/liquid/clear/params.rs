@@ -1,4 +1,4 @@
-//! The parameters that `lens.wgsl` reads. Each line of four numbers there is a row of a struct here.
+//! The parameters that `lens.wesl` reads. Each line of four numbers there is a row of a struct here.
 
 use bevy::math::Affine3A;
 use bevy::prelude::*;

@@ -10,16 +10,17 @@ use bevy::render::camera::ExtractedCamera;
 use bevy::render::render_phase::{PhaseItem, SortedPhaseItem, ViewSortedRenderPhases};
 use bevy::render::render_resource::{RenderPassDescriptor, StoreOp};
 use bevy::render::renderer::{RenderContext, ViewQuery};
-use bevy::render::view::{ExtractedView, ViewDepthTexture, ViewTarget};
+use bevy::render::view::{ExtractedView, ViewDepthStencilTexture, ViewTarget};
 
 use super::layers::Plans;
 use super::{backdrop, caustics};
+use crate::compat::views::depth_view;
 
 type View = (
     &'static ExtractedCamera,
     &'static ExtractedView,
     &'static ViewTarget,
-    &'static ViewDepthTexture,
+    &'static ViewDepthStencilTexture,
     Option<&'static ViewTransmissionTexture>,
     Option<&'static MainPassResolutionOverride>,
 );
@@ -29,7 +30,7 @@ struct Canvas<'a> {
     entity: Entity,
     view: &'a ExtractedView,
     target: &'a ViewTarget,
-    depth: &'a ViewDepthTexture,
+    depth: &'a ViewDepthStencilTexture,
     viewport: Option<Viewport>,
 }
 
@@ -60,7 +61,7 @@ pub(super) fn draw(world: &World, view: ViewQuery<View>, mut context: RenderCont
     let viewport = Viewport::from_viewport_and_override(camera.viewport.as_ref(), resolution);
     let canvas = Canvas { entity, view, target, depth, viewport };
     if caustics::has_any(world, entity) {
-        backdrop::capture(world, &mut context, target.main_texture_view(), depth.view(), false);
+        backdrop::capture(world, &mut context, target.main_texture_view(), depth_view(depth), false);
         caustics::draw(world, &mut context, entity, target, canvas.viewport.as_ref());
     }
     for layer in &plan.layers {
@@ -72,7 +73,7 @@ pub(super) fn draw(world: &World, view: ViewQuery<View>, mut context: RenderCont
         }
         canvas.draw::<Transmissive3d>(world, &mut context, &layer.transmissive)?;
         canvas.draw::<Transparent3d>(world, &mut context, &layer.blended)?;
-        backdrop::capture(world, &mut context, target.main_texture_view(), depth.view(), plan.blurs);
+        backdrop::capture(world, &mut context, target.main_texture_view(), depth_view(depth), plan.blurs);
         canvas.draw::<Transparent3d>(world, &mut context, &layer.clear)?;
     }
     Ok(())

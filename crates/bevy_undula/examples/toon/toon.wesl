@@ -1,13 +1,13 @@
 // Two bands of sunlight and a rim. Effects that move vertices need nothing here; `shade` lets them colour it too.
 
-#import bevy_pbr::{
+import bevy_pbr::render::{
     forward_io::VertexOutput,
     mesh_bindings::mesh,
     mesh_types::MESH_FLAGS_SHADOW_RECEIVER_BIT,
     mesh_view_bindings::{lights, view},
     shadows::fetch_directional_shadow,
-}
-#import undula::shade
+};
+import undula::shade;
 
 const SHADOW_TINT = vec3(0.32, 0.34, 0.5);
 // The cosines to the sun at which the middle band and the full light start.
@@ -17,7 +17,7 @@ const BAND_SOFTNESS = 0.02;
 const RIM_COSINE = 0.3;
 const RIM_LIGHT = 0.2;
 
-@group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> own_color: vec4<f32>;
+@group(constants::MATERIAL_BIND_GROUP) @binding(0) var<uniform> own_color: vec4<f32>;
 
 fn sunlight(in: VertexOutput, normal: vec3<f32>) -> f32 {
     var light = dot(normal, lights.directional_lights[0].direction_to_light);
@@ -31,12 +31,10 @@ fn sunlight(in: VertexOutput, normal: vec3<f32>) -> f32 {
 fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @location(0) vec4<f32> {
     var color = own_color;
     var uv = vec2(0.0);
-#ifdef VERTEX_COLORS
+    @if(VERTEX_COLORS)
     color *= in.color;
-#endif
-#ifdef VERTEX_UVS_A
+    @if(VERTEX_UVS_A)
     uv = in.uv;
-#endif
     let shaded = shade(color, in.world_position.xyz, in.world_normal, uv);
 
     // Cloth shows its back too.

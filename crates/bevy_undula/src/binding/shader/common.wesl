@@ -1,7 +1,5 @@
 // What the module `undula` shares with each stack's form of it.
 
-#define_import_path undula_common
-
 struct Deformed {
     world_position: vec4<f32>,
     world_normal: vec3<f32>,

@@ -1,13 +1,11 @@
 // The scene's lights, for shading that Bevy's standard lighting does not cover. All light here is exposed.
 
-#define_import_path undula_lighting
-
-#import bevy_pbr::{
+import bevy_pbr::render::{
     clustered_forward as clustering,
-    lighting,
+    pbr_lighting as lighting,
     mesh_view_bindings as bindings,
     mesh_view_types::POINT_LIGHT_FLAGS_SPOT_LIGHT_Y_NEGATIVE,
-}
+};
 
 const PI: f32 = 3.1415927;
 
@@ -55,21 +53,20 @@ fn light(lights: Lights, number: u32, position: vec3<f32>) -> Light {
 // What the ambient light and the camera's environment map send from a direction.
 fn environment(direction: vec3<f32>, roughness: f32) -> vec3<f32> {
     var light = bindings::lights.ambient_color.rgb;
-#ifdef ENVIRONMENT_MAP
-    let probes = &bindings::light_probes;
-    if (*probes).view_cubemap_index >= 0 {
-        let turn = (*probes).view_rotation;
-        // Cube maps are left-handed.
-        let turned = (direction + 2.0 * cross(turn.xyz, cross(turn.xyz, direction) + turn.w * direction)) * vec3(1.0, 1.0, -1.0);
-        let level = roughness * f32((*probes).smallest_specular_mip_level_for_view);
-#ifdef MULTIPLE_LIGHT_PROBES_IN_ARRAY
-        let texel = textureSampleLevel(bindings::specular_environment_maps[(*probes).view_cubemap_index], bindings::environment_map_sampler, turned, level);
-#else
-        let texel = textureSampleLevel(bindings::specular_environment_map, bindings::environment_map_sampler, turned, level);
-#endif
-        light += texel.rgb * (*probes).intensity_for_view;
+    @if(ENVIRONMENT_MAP) {
+        let probes = &bindings::light_probes;
+        if (*probes).view_cubemap_index >= 0 {
+            let turn = (*probes).view_rotation;
+            // Cube maps are left-handed.
+            let turned = (direction + 2.0 * cross(turn.xyz, cross(turn.xyz, direction) + turn.w * direction)) * vec3(1.0, 1.0, -1.0);
+            let level = roughness * f32((*probes).smallest_specular_mip_level_for_view);
+            @if(MULTIPLE_LIGHT_PROBES_IN_ARRAY)
+            let texel = textureSampleLevel(bindings::specular_environment_maps[(*probes).view_cubemap_index], bindings::environment_map_sampler, turned, level);
+            @else
+            let texel = textureSampleLevel(bindings::specular_environment_map, bindings::environment_map_sampler, turned, level);
+            light += texel.rgb * (*probes).intensity_for_view;
+        }
     }
-#endif
     return light * bindings::view.exposure;
 }
 

@@ -1,14 +1,14 @@
 // Sunlight that has come through a vessel. Each vertex of a grid across the beam follows a ray through it to the
 // ground, and the light is as bright as the grid has been squeezed there.
 
-#import bevy_pbr::{mesh_view_bindings::{lights, view}, shadows}
-#import undula_backdrop as backdrop
-#import undula_lens::{
+import bevy_pbr::render::{mesh_view_bindings::{lights, view}, shadows};
+import bevy_undula::liquid::clear::backdrop;
+import bevy_undula::liquid::clear::lens::{
     CAVITY, COLOR, FOAM, GLASS, GLASS_SHADOW, HULL, IN_AIR, IN_GLASS, IN_LIQUID, OUTSIDE, TINT, TOP, Crossing, Ray, absorption,
     cross_over, field, height_above_mouth, lens, liquid_shadow, load_lens, medium_in_cavity, next_crossing, scattering,
-}
-#import undula_lighting::{PI, brightest, environment}
-#import undula_params::row
+};
+import bevy_undula::liquid::lighting::{PI, brightest, environment};
+import bevy_undula::params::params::row;
 
 // `Beam` in `caustics.rs`.
 struct Beam {
@@ -25,9 +25,9 @@ struct Beam {
     height: f32,
 }
 
-@group(#{MATERIAL_BIND_GROUP}) @binding(5) var<uniform> beam: Beam;
+@group(constants::MATERIAL_BIND_GROUP) @binding(5) var<uniform> beam: Beam;
 
-const CELLS = f32(#{CELLS});
+const CELLS = f32(constants::CELLS);
 const MOST_CROSSINGS = 7;
 const MOST_STEPS = 16;
 const UNSEEN = 0.004;
@@ -95,7 +95,7 @@ fn ground() -> vec4<f32> {
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Photon {
     load_lens(beam.slot);
-    let place = vec2(f32(index % (#{CELLS}u + 1u)), f32(index / (#{CELLS}u + 1u))) / CELLS * 2.0 - 1.0;
+    let place = vec2(f32(index % (u32(constants::CELLS) + 1u)), f32(index / (u32(constants::CELLS) + 1u))) / CELLS * 2.0 - 1.0;
     let source = beam.center + beam.across * place.x + beam.along * place.y;
     var ray = Ray(source - beam.direction * beam.depth - lens.origin, beam.direction, OUTSIDE);
     var crossing = first_crossing(ray);

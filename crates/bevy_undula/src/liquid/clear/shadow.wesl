@@ -1,24 +1,22 @@
 // The shadow of physical glass and clear liquid. A shadow map has no shades, so they cover only some of its texels,
-// and its filter makes a light shadow of that. `caustics.wgsl` puts back the light that comes through.
+// and its filter makes a light shadow of that. `caustics.wesl` puts back the light that comes through.
 
-#import bevy_pbr::prepass_io::VertexOutput
-#import undula::{rest_position, shade}
-#import undula_lens::{GLASS_SHADOW, lens, liquid_shadow, load_lens}
-#import undula_params::appearance_slot
+import bevy_pbr::prepass::io::VertexOutput;
+import undula::{rest_position, shade};
+import bevy_undula::liquid::clear::lens::{GLASS_SHADOW, lens, liquid_shadow, load_lens};
+import bevy_undula::params::params::appearance_slot;
 
 fn cast_shadow(in: VertexOutput) {
     load_lens(appearance_slot(in.instance_index));
     let position = rest_position(in.world_position.xyz) - lens.origin;
     var uv = vec2(0.0);
-#ifdef VERTEX_UVS_A
+    @if(VERTEX_UVS_A)
     uv = in.uv;
-#endif
     let is_covered = shade(vec4(1.0), in.world_position.xyz, vec3(1.0), uv).transmission < 0.5;
-#ifdef BODY
+    @if(BODY)
     var cover = 0.0;
-#else
+    @else
     var cover = select(GLASS_SHADOW, 1.0, is_covered);
-#endif
     if dot(lens.surface, vec4(position, 1.0)) < 0.0 {
         cover = max(cover, liquid_shadow());
     }
@@ -29,15 +27,15 @@ fn cast_shadow(in: VertexOutput) {
     }
 }
 
-#ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
+@if(UNCLIPPED_DEPTH_ORTHO_EMULATION)
 @fragment
 fn fragment(in: VertexOutput) -> @builtin(frag_depth) f32 {
     cast_shadow(in);
     return in.unclipped_depth;
 }
-#else
+
+@else
 @fragment
 fn fragment(in: VertexOutput) {
     cast_shadow(in);
 }
-#endif

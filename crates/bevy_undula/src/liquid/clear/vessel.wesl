@@ -1,22 +1,22 @@
 // Physical glass with all that it holds, or clear liquid by itself.
 
-#import bevy_pbr::{
+import bevy_pbr::render::{
     forward_io::{FragmentOutput, VertexOutput},
     mesh_bindings::mesh,
     mesh_functions,
     mesh_view_bindings::view,
     pbr_functions,
-}
-#import undula::{rest_position, shade}
-#import undula_backdrop as backdrop
-#import undula_distant::estimate
-#import undula_lens::{
+};
+import undula::{rest_position, shade};
+import bevy_undula::liquid::clear::backdrop;
+import bevy_undula::liquid::clear::distant::estimate;
+import bevy_undula::liquid::clear::lens::{
     CAVITY, CENTER, GLASS, HULL, IN_GLASS, OUTSIDE, TINT, Crossing, Ray, absorption, cross_over, field, height_above_mouth, lens,
     load_lens, medium_in_cavity, met_by,
-}
-#import undula_lighting::brightest
-#import undula_params::{appearance_slot, row, sample_color_map}
-#import undula_path::{Mirror, Path, Placement, UNSEEN, add_matte, in_world, leave, line_of_sight, pixel_width, placement, trace}
+};
+import bevy_undula::liquid::lighting::brightest;
+import bevy_undula::params::params::{appearance_slot, row, sample_color_map};
+import bevy_undula::liquid::clear::path::{Mirror, Path, Placement, UNSEEN, add_matte, in_world, leave, line_of_sight, pixel_width, placement, trace};
 
 // A pixel farther from a field's surface than this share of the width is on a part that the fields have missed.
 const ON_SURFACE = 0.05;
@@ -63,27 +63,26 @@ fn enter(position: vec3<f32>, world_position: vec3<f32>, normal: vec3<f32>) -> E
         entry.crossing = Crossing(0.0, -lens.mouth.xyz, medium_in_cavity(mouth.xyz, cavity));
         return entry;
     }
-#ifdef BODY
-    let outward = normalize(cavity.xyz);
-    entry.crossing.beyond = medium_in_cavity(position, cavity);
-#else
-    let hull = field(position, HULL);
-    let outward = normalize(hull.xyz);
-    let tolerance = ON_SURFACE * lens.field_width;
-    let below_brim = -height_above_mouth(position) / lens.width;
-    entry.is_inner = below_brim > ON_SURFACE && cavity.w < tolerance && dot(normalize(cavity.xyz), normal) < -0.5;
-    // Where the fields' normals are not the mesh's, the near face must match the others.
-    entry.crossing.normal = -normalize(mix(normal, outward, smoothstep(0.6, 0.85, dot(normal, outward)) * row(lens.look + CENTER).w));
-    entry.is_thin = hull.w > tolerance || below_brim < -ON_SURFACE || (hull.w < -tolerance && below_brim > ON_SURFACE);
-#endif
-#ifdef UNDULA_VARYINGS
+    @if(BODY) {
+        let outward = normalize(cavity.xyz);
+        entry.crossing.beyond = medium_in_cavity(position, cavity);
+    } @else {
+        let hull = field(position, HULL);
+        let outward = normalize(hull.xyz);
+        let tolerance = ON_SURFACE * lens.field_width;
+        let below_brim = -height_above_mouth(position) / lens.width;
+        entry.is_inner = below_brim > ON_SURFACE && cavity.w < tolerance && dot(normalize(cavity.xyz), normal) < -0.5;
+        // Where the fields' normals are not the mesh's, the near face must match the others.
+        entry.crossing.normal = -normalize(mix(normal, outward, smoothstep(0.6, 0.85, dot(normal, outward)) * row(lens.look + CENTER).w));
+        entry.is_thin = hull.w > tolerance || below_brim < -ON_SURFACE || (hull.w < -tolerance && below_brim > ON_SURFACE);
+    }
     // Effects have turned the surface, so the ray is turned back with it.
+    @if(UNDULA_VARYINGS)
     if distance(position + lens.origin, world_position) > 1e-3 * lens.width && !entry.is_thin && dot(outward, normal) > -0.5 {
         placement.turn = turn_between(outward, normal);
         entry.ray.direction = line_of_sight * placement.turn;
         entry.crossing.normal = -outward;
     }
-#endif
     return entry;
 }
 
@@ -147,10 +146,10 @@ fn lit(sum: Sum, pixel: vec4<f32>, mesh_flags: u32, roughness: f32) -> backdrop:
     var surface = backdrop::surface_input(pixel, sum.mirror.position, sum.mirror.normal, -line_of_sight, mesh_flags);
     surface.material.perceptual_roughness = roughness;
     var matte = sum.matte / sum.rays;
-#ifdef UNLIT
-    mean.light += matte;
-    matte = vec3(0.0);
-#endif
+    @if(UNLIT) {
+        mean.light += matte;
+        matte = vec3(0.0);
+    }
     let place = sum.matte_place.xyz / max(sum.matte_place.w, 1e-9);
     let normal = normalize(sum.matte_normal + lens.up * 1e-6);
     backdrop::add_lighting(&mean, backdrop::Lit(surface, sum.mirror.ior, sum.mirror.reflectance, matte, place, normal), lens.up, 2.0 * lens.size);
@@ -165,15 +164,13 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
     let world_steps = mat2x3(dpdx(in.world_position.xyz), dpdy(in.world_position.xyz));
     let normal_steps = mat2x3(dpdx(in.world_normal), dpdy(in.world_normal));
     pixel_width = max(min(length(world_steps[0]), length(world_steps[1])), 1e-9);
-#ifdef VISIBILITY_RANGE_DITHER
+    @if(VISIBILITY_RANGE_DITHER)
     pbr_functions::visibility_range_dither(in.position, in.visibility_range_dither);
-#endif
     let flags = mesh[in.instance_index].flags;
-#ifdef CULLS_ITSELF
+    @if(CULLS_ITSELF)
     if (mesh_functions::sign_determinant_model_3x3m(flags) > 0.0) != is_front {
         discard;
     }
-#endif
     load_lens(appearance_slot(in.instance_index));
     let is_orthographic = view.clip_from_view[3].w == 1.0;
     let eye = pbr_functions::calculate_view(in.world_position, is_orthographic);
@@ -183,56 +180,55 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
     let glass = row(lens.look + GLASS);
     var tint = row(lens.look + TINT);
     var uv = vec2(0.0);
-#ifdef VERTEX_UVS_A
-    uv = in.uv;
-    if glass.w >= 0.0 {
-        tint *= sample_color_map(u32(glass.w), uv);
+    @if(VERTEX_UVS_A) {
+        uv = in.uv;
+        if glass.w >= 0.0 {
+            tint *= sample_color_map(u32(glass.w), uv);
+        }
     }
-#endif
     // Effects tint the glass. Where they cover it, as snow does, an opaque coat lies over it.
     let painted = shade(tint, in.world_position.xyz, in.world_normal, uv);
     let passed = mix(vec3(1.0), painted.color.rgb, painted.color.a);
     var own = backdrop::surface_input(in.position, in.world_position.xyz, normalize(in.world_normal) * side, eye, flags);
 
-#ifdef DISTANT
-    let is_glass = lens.glass_ior > 1.0;
-    var gathered = estimate(own, at_rest - lens.origin, passed, glass.y, pixel_width);
-#else
-    var offset = vec2(0.0);
-#ifdef MULTISAMPLED
-    offset = vec2(0.3, 0.22) * f32(lens.width > SMOOTHED_WIDTH * pixel_width);
-#endif
-    var first = vec3(0.0);
-    // Pixels beside the triangle, whose buffers some drivers do not read, would follow their rays for the longest.
-    var rays = select(1, 2, offset.x != 0.0) * i32(lens.width > 0.0);
-    var sum: Sum;
-    var is_glass = false;
-    for (var number = 0; number < rays; number++) {
-        let world_position = in.world_position.xyz + world_steps * offset;
-        line_of_sight = -pbr_functions::calculate_view(vec4(world_position, 1.0), is_orthographic);
-        let normal = normalize(in.world_normal + normal_steps * offset) * side;
-        let entry = enter(at_rest + rest_steps * offset - lens.origin, world_position, normal);
-        if number == 0 {
-            is_glass = entry.crossing.beyond == IN_GLASS;
-            if entry.is_inner {
-                discard;
+    @if(DISTANT) {
+        let is_glass = lens.glass_ior > 1.0;
+        var gathered = estimate(own, at_rest - lens.origin, passed, glass.y, pixel_width);
+    } @else {
+        var offset = vec2(0.0);
+        @if(MULTISAMPLED)
+        offset = vec2(0.3, 0.22) * f32(lens.width > SMOOTHED_WIDTH * pixel_width);
+        var first = vec3(0.0);
+        // Pixels beside the triangle, whose buffers some drivers do not read, would follow their rays for the longest.
+        var rays = select(1, 2, offset.x != 0.0) * i32(lens.width > 0.0);
+        var sum: Sum;
+        var is_glass = false;
+        for (var number = 0; number < rays; number++) {
+            let world_position = in.world_position.xyz + world_steps * offset;
+            line_of_sight = -pbr_functions::calculate_view(vec4(world_position, 1.0), is_orthographic);
+            let normal = normalize(in.world_normal + normal_steps * offset) * side;
+            let entry = enter(at_rest + rest_steps * offset - lens.origin, world_position, normal);
+            if number == 0 {
+                is_glass = entry.crossing.beyond == IN_GLASS;
+                if entry.is_inner {
+                    discard;
+                }
             }
+            let seen = add_ray(&sum, entry, in.position.xy, passed, glass.y * f32(is_glass));
+            if number == 0 {
+                first = seen;
+                // Highlights show the mesh's finest detail, which the fields lack.
+                sum.mirror.normal = select(sum.mirror.normal, -met_by(-normal, line_of_sight), is_glass);
+            } else if number == 1 && brightest(abs(sqrt(seen) - sqrt(first))) > EDGE_CONTRAST {
+                rays = 4;
+            }
+            offset = select(-offset, vec2(-offset.y, offset.x), number == 1);
         }
-        let seen = add_ray(&sum, entry, in.position.xy, passed, glass.y * f32(is_glass));
-        if number == 0 {
-            first = seen;
-            // Highlights show the mesh's finest detail, which the fields lack.
-            sum.mirror.normal = select(sum.mirror.normal, -met_by(-normal, line_of_sight), is_glass);
-        } else if number == 1 && brightest(abs(sqrt(seen) - sqrt(first))) > EDGE_CONTRAST {
-            rays = 4;
-        }
-        offset = select(-offset, vec2(-offset.y, offset.x), number == 1);
+
+        var gathered = lit(sum, in.position, flags, glass.y * f32(is_glass));
     }
 
-    var gathered = lit(sum, in.position, flags, glass.y * f32(is_glass));
-#endif
-
-#ifdef UNDULA_SHADES
+    @if(UNDULA_SHADES)
     if is_glass {
         gathered.light += painted.emission;
         own.material.base_color = vec4(painted.color.rgb, 1.0);
@@ -241,6 +237,5 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
         let coat = pbr_functions::main_pass_post_lighting_processing(own, pbr_functions::apply_pbr_lighting(own));
         return FragmentOutput(mix(coat, backdrop::finish(gathered, own), painted.transmission));
     }
-#endif
     return FragmentOutput(backdrop::finish(gathered, own));
 }

@@ -1,13 +1,12 @@
 // Copies a view's colour and depth into the backdrop, and makes the colour's smaller levels.
 
-#import bevy_core_pipeline::fullscreen_vertex_shader::FullscreenVertexOutput
+import bevy_core_pipeline::fullscreen_vertex_shader::FullscreenVertexOutput;
 
 @group(0) @binding(0) var color: texture_2d<f32>;
 
-#ifdef SHRINK
-
 @group(0) @binding(1) var color_sampler: sampler;
 
+@if(SHRINK)
 @fragment
 fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
     // Four filtered taps make a tent, so that the levels show no blocks.
@@ -20,30 +19,25 @@ fn fragment(in: FullscreenVertexOutput) -> @location(0) vec4<f32> {
     return sum / 4.0;
 }
 
-#else
-
-#ifdef MULTISAMPLED
+@if(MULTISAMPLED)
 @group(0) @binding(1) var depth: texture_depth_multisampled_2d;
-#else
+@else
 @group(0) @binding(1) var depth: texture_depth_2d;
-#endif
 
 struct Backdrop {
     @location(0) color: vec4<f32>,
     @location(1) depth: f32,
 }
 
+@if(!SHRINK)
 @fragment
 fn fragment(in: FullscreenVertexOutput) -> Backdrop {
     let pixel = vec2<i32>(in.position.xy);
     var nearest = textureLoad(depth, pixel, 0);
-#ifdef MULTISAMPLED
     // A pixel on an outline has some of the nearer thing's colour, so it must not pass for the farther one.
+    @if(MULTISAMPLED)
     for (var sample = 1; sample < i32(textureNumSamples(depth)); sample++) {
         nearest = max(nearest, textureLoad(depth, pixel, sample));
     }
-#endif
     return Backdrop(textureLoad(color, pixel, 0), nearest);
 }
-
-#endif

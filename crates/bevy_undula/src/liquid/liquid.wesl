@@ -1,22 +1,24 @@
 // Opaque liquid: a vessel's cavity, cut by the liquid's surface. Front faces are the body. Back faces show through
 // the cut, and are shaded as the surface that the eye meets on its way to them.
 
-#import bevy_pbr::{
+import bevy_pbr::render::{
     mesh_bindings::mesh,
     mesh_functions,
-    mesh_view_bindings::view,
+    mesh_types,
+    mesh_view_bindings::{lights, view},
+    mesh_view_types,
     pbr_functions,
-}
-#import undula::{rest_position, shade}
-#import undula_froth::{TAU, blotches, lather, ripples, scatter}
-#import undula_params::{appearance_slot, row, sample_color_map}
-
-#ifdef PREPASS_PIPELINE
-#import bevy_pbr::prepass_io::VertexOutput
-#else
-#import bevy_pbr::{forward_io::VertexOutput, mesh_types, mesh_view_types, mesh_view_bindings::lights, pbr_types, shadows}
-#import undula_lighting::{lights_at, rim_light}
-#endif
+    pbr_types,
+    shadows,
+};
+import bevy_undula::liquid::froth::{TAU, blotches, lather, ripples, scatter};
+import bevy_undula::liquid::lighting::{lights_at, rim_light};
+import bevy_undula::params::params::{appearance_slot, row, sample_color_map};
+import undula::{rest_position, shade};
+@if(PREPASS_PIPELINE)
+import bevy_pbr::prepass::io::VertexOutput;
+@else
+import bevy_pbr::render::forward_io::VertexOutput;
 
 // The rows of `LiquidMotion` and of `LiquidColors` in `look.rs`.
 const SURFACE = 0u; // normal, and level above the mesh's origin
@@ -59,14 +61,12 @@ fn wall_at(in: VertexOutput) -> Wall {
     let position = at_rest - mesh_functions::get_world_from_local(in.instance_index)[3].xyz;
     let surface = row(slot + SURFACE);
     let motion = row(slot + MOTION);
-#ifdef VISIBILITY_RANGE_DITHER
+    @if(VISIBILITY_RANGE_DITHER)
     pbr_functions::visibility_range_dither(in.position, in.visibility_range_dither);
-#endif
     // Effects may hide liquid, but their colours belong on its vessel.
     var uv = vec2(0.0);
-#ifdef VERTEX_UVS_A
+    @if(VERTEX_UVS_A)
     uv = in.uv;
-#endif
     shade(vec4(1.0), in.world_position.xyz, surface.xyz, uv);
     var height = dot(position, surface.xyz) - surface.w;
     if motion.y > 0.0 {
@@ -81,8 +81,6 @@ fn faces_the_eye(in: VertexOutput, front_facing: bool) -> bool {
     return front_facing == (mesh_functions::sign_determinant_model_3x3m(mesh[in.instance_index].flags) > 0.0);
 }
 
-#ifdef PREPASS_PIPELINE
-
 // Leaves out the pixels on the cut too, so that the main pass can still blend them with what lies behind.
 fn cut(in: VertexOutput) -> Wall {
     let wall = wall_at(in);
@@ -92,9 +90,9 @@ fn cut(in: VertexOutput) -> Wall {
     return wall;
 }
 
-#ifdef SUN_SHADOW
 // Through the cut the sun meets only the far wall, so close to the table that light would leak under it.
 // So that wall is lifted toward the sun, but never out of the vessel, where it would shade the near wall.
+@if(PREPASS_PIPELINE && SUN_SHADOW)
 @fragment
 fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> @builtin(frag_depth) f32 {
     let wall = cut(in);
@@ -105,27 +103,24 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> @bui
     lift *= f32(!faces_the_eye(in, front_facing) && length(cross(lifted, row(wall.slot + AXIS).xyz)) < 0.42 * wall.width);
     return saturate((view.clip_from_world * in.world_position).z + lift * length(toward_sun));
 }
-#else ifdef PREPASS_FRAGMENT
+
+@elif(PREPASS_PIPELINE && PREPASS_FRAGMENT)
 @fragment
-fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> bevy_pbr::prepass_io::FragmentOutput {
+fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> bevy_pbr::prepass::io::FragmentOutput {
     let wall = cut(in);
-    var out: bevy_pbr::prepass_io::FragmentOutput;
-#ifdef NORMAL_PREPASS
+    var out: bevy_pbr::prepass::io::FragmentOutput;
+    @if(NORMAL_PREPASS)
     out.normal = vec4(select(wall.up, normalize(in.world_normal), faces_the_eye(in, front_facing)) * 0.5 + 0.5, 1.0);
-#endif
-#ifdef MOTION_VECTOR_PREPASS
-    out.motion_vector = bevy_pbr::pbr_prepass_functions::calculate_motion_vector(in.world_position, in.previous_world_position);
-#endif
+    @if(MOTION_VECTOR_PREPASS)
+    out.motion_vector = bevy_pbr::render::pbr_prepass_functions::calculate_motion_vector(in.world_position, in.previous_world_position);
     return out;
 }
-#else
+
+@elif(PREPASS_PIPELINE)
 @fragment
 fn fragment(in: VertexOutput) {
     cut(in);
 }
-#endif
-
-#else
 
 // How much of the pixel rising bubbles cover, along `run` of a ray into the liquid. Each cell of a drifting lattice may hold one.
 fn bubbles(wall: Wall, start: vec3<f32>, ray: vec3<f32>, run: f32) -> f32 {
@@ -174,16 +169,16 @@ fn glow(in: VertexOutput, wall: Wall, normal: vec3<f32>, ray: vec3<f32>) -> vec3
 
 struct Output {
     @location(0) color: vec4<f32>,
-#if SAMPLES > 1
+    @if(COVERS_SAMPLES)
     @builtin(sample_mask) coverage: u32,
-#endif
 }
 
+@if(!PREPASS_PIPELINE)
 @fragment
 fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Output {
     let wall = wall_at(in);
     let rise = wall.rise;
-    let samples = u32(round(saturate(0.5 - wall.height / rise) * f32(#{SAMPLES})));
+    let samples = u32(round(saturate(0.5 - wall.height / rise) * f32(constants::SAMPLES)));
     let is_orthographic = view.clip_from_view[3].w == 1.0;
     let eye = pbr_functions::calculate_view(in.world_position, is_orthographic);
     let is_body = faces_the_eye(in, front_facing);
@@ -226,11 +221,11 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
         let through = min(2.0 * abs(dot(radial, across)) / max(dot(across, across), 1e-4), max(wall.width, 0.6 * axis.w));
         let to_top = -wall.height / max(dot(ray, wall.up), 1e-3);
         run = min(through * mix(0.45, 1.0, saturate(dot(normal, eye))), to_top + 0.25 * through);
-#ifdef TEXTURED
-        let side = normalize((mesh_functions::get_world_from_local(in.instance_index) * vec4(row(colors + SIDE).xyz, 0.0)).xyz);
-        let uv = vec2(atan2(dot(radial, side), dot(radial, cross(side, axis.xyz))) / TAU + 0.5, 0.5 - dot(from_center, axis.xyz) / axis.w);
-        color *= sample_color_map(u32(row(colors + TOP).w), vec2(uv.x, clamp(uv.y, 0.002, 0.998))).rgb;
-#endif
+        @if(TEXTURED) {
+            let side = normalize((mesh_functions::get_world_from_local(in.instance_index) * vec4(row(colors + SIDE).xyz, 0.0)).xyz);
+            let uv = vec2(atan2(dot(radial, side), dot(radial, cross(side, axis.xyz))) / TAU + 0.5, 0.5 - dot(from_center, axis.xyz) / axis.w);
+            color *= sample_color_map(u32(row(colors + TOP).w), vec2(uv.x, clamp(uv.y, 0.002, 0.998))).rgb;
+        }
         var band = foam_row.w * wall.width;
         if wall.foam > 0.0 {
             band += wall.foam * wall.width * (0.09 + 0.035 * cells + 0.014 * blotch);
@@ -269,31 +264,28 @@ fn fragment(in: VertexOutput, @builtin(front_facing) front_facing: bool) -> Outp
     pbr.material.flags = pbr_types::STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT;
     pbr.frag_coord = in.position;
     pbr.world_position = vec4(in.world_position.xyz + (position - wall.position), 1.0);
-#ifndef UNLIT
-    pbr.flags = mesh[in.instance_index].flags;
-    pbr.is_orthographic = is_orthographic;
-    pbr.V = eye;
-    pbr.world_normal = normal;
-    pbr.N = normalize(mix(normal, wall.up, f32(is_body) * max(0.5 * shine, 0.45 * foam)));
-    pbr.material.base_color = vec4(color * mix(1.0, 0.8, clear), 1.0);
-    pbr.material.perceptual_roughness = mix(0.7, 0.1, clear);
-    // Under glass, the body has almost no reflection of its own.
-    pbr.material.reflectance = vec3(select(0.5, 0.3, is_body));
-    pbr.material.emissive = vec4(color * glow(in, wall, normal, ray) * mix(0.35, 1.0, clear), 0.0);
-    color = pbr_functions::apply_pbr_lighting(pbr).rgb * (1.0 + 0.35 * shine);
-    if any(added > vec3(0.0)) {
-        added *= rim_light(lights_at(in.position.xy, in.world_position, is_orthographic), in.world_position.xyz, normal);
+    @if(!UNLIT) {
+        pbr.flags = mesh[in.instance_index].flags;
+        pbr.is_orthographic = is_orthographic;
+        pbr.V = eye;
+        pbr.world_normal = normal;
+        pbr.N = normalize(mix(normal, wall.up, f32(is_body) * max(0.5 * shine, 0.45 * foam)));
+        pbr.material.base_color = vec4(color * mix(1.0, 0.8, clear), 1.0);
+        pbr.material.perceptual_roughness = mix(0.7, 0.1, clear);
+        // Under glass, the body has almost no reflection of its own.
+        pbr.material.reflectance = vec3(select(0.5, 0.3, is_body));
+        pbr.material.emissive = vec4(color * glow(in, wall, normal, ray) * mix(0.35, 1.0, clear), 0.0);
+        color = pbr_functions::apply_pbr_lighting(pbr).rgb * (1.0 + 0.35 * shine);
+        if any(added > vec3(0.0)) {
+            added *= rim_light(lights_at(in.position.xy, in.world_position, is_orthographic), in.world_position.xyz, normal);
+        }
     }
-#endif
 
     added += body.rgb * row(colors + SIDE).w;
 
     var out: Output;
     out.color = pbr_functions::main_pass_post_lighting_processing(pbr, vec4(color + added, 1.0));
-#if SAMPLES > 1
+    @if(COVERS_SAMPLES)
     out.coverage = (1u << samples) - 1u;
-#endif
     return out;
 }
-
-#endif

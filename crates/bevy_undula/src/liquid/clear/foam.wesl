@@ -1,10 +1,8 @@
 // A clear liquid's head, and the bubbles in it.
 
-#define_import_path undula_foam
-
-#import undula_froth::{blotches, lather, rings, scatter, sway}
-#import undula_lens::{CAVITY, FOAM, LIQUID, SPLASH, above_surface, field, lens}
-#import undula_params::row
+import bevy_undula::liquid::froth::{blotches, lather, rings, scatter, sway};
+import bevy_undula::liquid::clear::lens::{CAVITY, FOAM, LIQUID, SPLASH, above_surface, field, lens};
+import bevy_undula::params::params::row;
 
 // The head that a full shake adds, in widths.
 const SHAKEN_HEAD = 0.12;

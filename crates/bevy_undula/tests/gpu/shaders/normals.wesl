@@ -1,5 +1,5 @@
 // Knows nothing of effects. It shows the normal, and the entity's tag in blue.
-#import bevy_pbr::{forward_io::VertexOutput, mesh_functions::get_tag}
+import bevy_pbr::render::{forward_io::VertexOutput, mesh_functions::get_tag};
 
 @fragment
 fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {

@@ -1,7 +1,5 @@
 // The patterns of ripples and foam, for toon and clear liquid alike.
 
-#define_import_path undula_froth
-
 const TAU: f32 = 6.2831853;
 
 // Near enough to a sine for water, at a fraction of the cost on a software driver.

@@ -1,24 +1,14 @@
 // Toon glass.
 
-#import bevy_pbr::pbr_functions
-#import undula::shade
-#import undula_params::{appearance_slot, row, sample_color_map, texel, words}
-
-#ifdef PREPASS_PIPELINE
-#import bevy_pbr::prepass_io::VertexOutput
-#else
-#import bevy_pbr::{
-    forward_io::{VertexOutput, FragmentOutput},
-    mesh_view_bindings::{view, lights},
-    pbr_fragment,
-    pbr_types,
-}
-#import undula_lighting::{environment, light, lights_at, paint_light}
-#endif
-
-#ifdef OIT_ENABLED
-#import bevy_core_pipeline::oit::oit_draw
-#endif
+import bevy_core_pipeline::oit::draw::oit_draw;
+import bevy_pbr::render::{forward_io::FragmentOutput, mesh_view_bindings::{lights, view}, pbr_fragment, pbr_functions, pbr_types};
+import bevy_undula::liquid::lighting::{environment, light, lights_at, paint_light};
+import bevy_undula::params::params::{appearance_slot, row, sample_color_map, texel, words};
+import undula::shade;
+@if(PREPASS_PIPELINE)
+import bevy_pbr::prepass::io::VertexOutput;
+@else
+import bevy_pbr::render::forward_io::VertexOutput;
 
 // The rows of `GlassParams` in `look.rs`.
 const PLACE = 0u; // the pivot's world height, the gradient's offset, the highlight's fade
@@ -34,14 +24,11 @@ const LIGHT_RAMP = 0u;
 const HIGHLIGHT_RAMP = 1u;
 
 fn uv_of(in: VertexOutput) -> vec2<f32> {
-#ifdef VERTEX_UVS_A
+    @if(VERTEX_UVS_A)
     return in.uv;
-#else
+    @else
     return vec2(0.0);
-#endif
 }
-
-#ifdef PREPASS_PIPELINE
 
 // What effects cover casts a full shadow. Glass covers one texel in four, which the shadow's filter turns into a faint one.
 fn cast_shadow(in: VertexOutput) {
@@ -51,20 +38,18 @@ fn cast_shadow(in: VertexOutput) {
     }
 }
 
-#ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
+@if(PREPASS_PIPELINE && UNCLIPPED_DEPTH_ORTHO_EMULATION)
 @fragment
 fn fragment(in: VertexOutput) -> @builtin(frag_depth) f32 {
     cast_shadow(in);
     return in.unclipped_depth;
 }
-#else
+
+@elif(PREPASS_PIPELINE)
 @fragment
 fn fragment(in: VertexOutput) {
     cast_shadow(in);
 }
-#endif
-
-#else
 
 fn ramp(slot: u32, which: u32, place: f32) -> vec3<f32> {
     let ramps = words(slot + MAPS).x;
@@ -111,43 +96,40 @@ fn toon(slot: u32, pbr: pbr_types::PbrInput, tint: vec4<f32>, blur: f32) -> vec4
     return vec4((tint.rgb * gradient * diffuse + specular.rgb * highlight) * opacity + outline, opacity);
 }
 
+@if(!PREPASS_PIPELINE)
 @fragment
 fn fragment(in: VertexOutput) -> FragmentOutput {
     let slot = appearance_slot(in.instance_index);
-#ifdef VISIBILITY_RANGE_DITHER
+    @if(VISIBILITY_RANGE_DITHER)
     pbr_functions::visibility_range_dither(in.position, in.visibility_range_dither);
-#endif
     var tint = row(slot + COLOR);
-#ifdef TEXTURED
-#ifdef VERTEX_UVS_A
-    tint *= sample_color_map(words(slot + MAPS).y, in.uv);
-#endif
-#endif
+    @if(TEXTURED) {
+        @if(VERTEX_UVS_A)
+        tint *= sample_color_map(words(slot + MAPS).y, in.uv);
+    }
 
     var pbr = pbr_fragment::pbr_input_from_vertex_output(in, true, false);
-    pbr.material.flags = bevy_pbr::pbr_bindings::material.flags;
+    pbr.material.flags = bevy_pbr::render::pbr_bindings::material.flags;
     // Glass may be seen from either side, whichever way its normals and winding point.
     pbr.N *= select(1.0, -1.0, dot(pbr.N, pbr.V) < -0.2);
 
     // Effects tint the glass. The outside's normal decides, or the inside of the far wall would be snowed on too.
     let painted = shade(tint, in.world_position.xyz, in.world_normal, uv_of(in));
     var color = toon(slot, pbr, painted.color, length(fwidth(normalize(in.world_normal))));
-#ifdef UNDULA_SHADES
-    // Where they cover it, an opaque coat lies over it.
-    var coat = pbr;
-    coat.material.base_color = vec4(painted.color.rgb, 1.0);
-    coat.material.perceptual_roughness = painted.roughness;
-    coat.material.metallic = painted.metallic;
-    color = mix(pbr_functions::apply_pbr_lighting(coat), color + vec4(painted.emission, 0.0), painted.transmission);
-#endif
+    @if(UNDULA_SHADES) {
+        // Where they cover it, an opaque coat lies over it.
+        var coat = pbr;
+        coat.material.base_color = vec4(painted.color.rgb, 1.0);
+        coat.material.perceptual_roughness = painted.roughness;
+        coat.material.metallic = painted.metallic;
+        color = mix(pbr_functions::apply_pbr_lighting(coat), color + vec4(painted.emission, 0.0), painted.transmission);
+    }
     // Fog and tone mapping want the colour before it is multiplied by its opacity, which the rim's glow has none of.
     let weight = max(color.a, min(max(color.r, max(color.g, color.b)), 1.0));
     let finished = pbr_functions::main_pass_post_lighting_processing(pbr, vec4(color.rgb / max(weight, 1e-4), 1.0));
-#ifdef OIT_ENABLED
-    oit_draw(in.position, vec4(finished.rgb, weight));
-    discard;
-#endif
+    @if(MATERIAL_OIT_ENABLED) {
+        oit_draw(in.position, vec4(finished.rgb * weight, color.a));
+        discard;
+    }
     return FragmentOutput(vec4(finished.rgb * weight, color.a));
 }
-
-#endif

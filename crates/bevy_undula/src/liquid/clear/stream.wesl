@@ -1,11 +1,11 @@
 // Clear liquid outside a vessel: streams and drops, which are round lenses, and puddles.
 
-#import bevy_pbr::{forward_io::{FragmentOutput, VertexOutput}, mesh_bindings::mesh, mesh_view_bindings::view, pbr_functions}
-#import undula_backdrop as backdrop
-#import undula_froth::{TAU, lather, rings, sway}
-#import undula_lens::{fresnel, met_by}
-#import undula_lighting::environment
-#import undula_params::{appearance_slot, row}
+import bevy_pbr::render::{forward_io::{FragmentOutput, VertexOutput}, mesh_bindings::mesh, mesh_view_bindings::view, pbr_functions};
+import bevy_undula::liquid::clear::backdrop;
+import bevy_undula::liquid::froth::{TAU, lather, rings, sway};
+import bevy_undula::liquid::clear::lens::{fresnel, met_by};
+import bevy_undula::liquid::lighting::environment;
+import bevy_undula::params::params::{appearance_slot, row};
 
 // The rows of `StreamParams` in `stream.rs`.
 const LIQUID = 0u; // index of refraction, density, clarity, glow

@@ -1,55 +1,45 @@
 // The fragment stage of shadows and prepasses, for a stack that discards pixels or shows back faces.
 
-#import bevy_pbr::{prepass_io::VertexOutput, pbr_functions, pbr_prepass_functions}
-#import undula
-
-#ifdef PREPASS_FRAGMENT
-#import bevy_pbr::prepass_io::FragmentOutput
-#endif
+import bevy_pbr::prepass::io::{FragmentOutput, VertexOutput};
+import bevy_pbr::render::{pbr_fragment, pbr_functions, pbr_prepass_functions};
 
 // Discards what the material or the effects hide. It returns the normal, if the pass has one.
 fn cut_out(in: VertexOutput, is_front: bool) -> vec3<f32> {
-#ifdef VISIBILITY_RANGE_DITHER
+    @if(VISIBILITY_RANGE_DITHER)
     pbr_functions::visibility_range_dither(in.position, in.visibility_range_dither);
-#endif
     var uv = vec2(0.0);
-#ifdef VERTEX_UVS_A
+    @if(VERTEX_UVS_A)
     uv = in.uv;
-#endif
-#ifdef UNDULA_STANDARD_MATERIAL
-    pbr_prepass_functions::prepass_alpha_discard(in);
-#endif
+    @if(UNDULA_STANDARD_MATERIAL)
+    pbr_prepass_functions::prepass_sample_color_and_alpha_discard(in);
 
-#ifdef UNDULA_NO_NORMAL_VARYING
-    undula::shade(vec4(1.0), in.world_position.xyz, vec3(1.0), uv);
-    return vec3(0.0);
-#else ifdef UNDULA_STANDARD_MATERIAL
-    return bevy_pbr::pbr_fragment::pbr_input_from_standard_material(in, is_front).N;
-#else
-    undula::shade(vec4(1.0), in.world_position.xyz, in.world_normal, uv);
-    return normalize(in.world_normal);
-#endif
+    @if(UNDULA_NO_NORMAL_VARYING) {
+        undula::shade(vec4(1.0), in.world_position.xyz, vec3(1.0), uv);
+        return vec3(0.0);
+    } @elif(UNDULA_STANDARD_MATERIAL) {
+        return pbr_fragment::pbr_input_from_standard_material(in, is_front).N;
+    } @else {
+        undula::shade(vec4(1.0), in.world_position.xyz, in.world_normal, uv);
+        return normalize(in.world_normal);
+    }
 }
 
-#ifdef PREPASS_FRAGMENT
+@if(PREPASS_FRAGMENT)
 @fragment
 fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> FragmentOutput {
     let normal = cut_out(in, is_front);
     var out: FragmentOutput;
-#ifdef NORMAL_PREPASS
+    @if(NORMAL_PREPASS)
     out.normal = vec4(normal * 0.5 + 0.5, 1.0);
-#endif
-#ifdef MOTION_VECTOR_PREPASS
+    @if(MOTION_VECTOR_PREPASS)
     out.motion_vector = pbr_prepass_functions::calculate_motion_vector(in.world_position, in.previous_world_position);
-#endif
-#ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
+    @if(UNCLIPPED_DEPTH_ORTHO_EMULATION)
     out.frag_depth = in.unclipped_depth;
-#endif
     return out;
 }
-#else
+
+@else
 @fragment
 fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) {
     cut_out(in, is_front);
 }
-#endif

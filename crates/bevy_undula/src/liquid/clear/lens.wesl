@@ -2,13 +2,11 @@
 //
 // Positions are measured from the object's origin, along the world's axes and in its units.
 
-#define_import_path undula_lens
+import bevy_undula::liquid::froth::ripples;
+import bevy_undula::params::params::row;
 
-#import undula_froth::ripples
-#import undula_params::row
-
-@group(#{MATERIAL_BIND_GROUP}) @binding(3) var fields: texture_3d<f32>;
-@group(#{MATERIAL_BIND_GROUP}) @binding(4) var field_sampler: sampler;
+@group(constants::MATERIAL_BIND_GROUP) @binding(3) var fields: texture_3d<f32>;
+@group(constants::MATERIAL_BIND_GROUP) @binding(4) var field_sampler: sampler;
 
 // The rows of `ClearMotion` in `params.rs`.
 const FRAME = 0u; // three rows that take a direction to the object's space, each followed by a coordinate of its origin

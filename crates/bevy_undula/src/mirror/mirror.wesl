@@ -1,17 +1,17 @@
-// Lays a reflection over a mirror, as premultiplied colour. `reflection.wgsl` has made its two pictures.
+// Lays a reflection over a mirror, as premultiplied colour. `reflection.wesl` has made its two pictures.
 
-#import bevy_pbr::{
+import bevy_pbr::render::{
     forward_io::{VertexOutput, FragmentOutput},
     mesh_view_bindings::{fog, view},
     pbr_bindings,
     pbr_fragment,
     pbr_functions,
     pbr_types,
-}
-#import undula::{rest_position, shade}
-#import undula_params::{appearance_slot, row, sample_map}
+};
+import undula::{rest_position, shade};
+import bevy_undula::params::params::{appearance_slot, row, sample_map};
 // `material.rs` binds the reflection's two pictures in the places of two textures that it has no use for.
-#import bevy_pbr::pbr_bindings::{emissive_texture as colors, emissive_sampler as smoothly, occlusion_texture as heights}
+import bevy_pbr::render::pbr_bindings::{emissive_texture as colors, emissive_sampler as smoothly, occlusion_texture as heights};
 
 // The rows of `MirrorParams` in `params.rs`.
 const CLIP_X = 0u; // with the next two, takes a world point to the reflection's picture
@@ -82,7 +82,6 @@ struct Reflected {
     height: f32,
 }
 
-#ifdef BLURS
 // A rough mirror spreads each ray over a cone, so the blur grows with the way from the mirror to the object.
 fn blurred(slot: u32, point: vec3<f32>, uv: vec2<f32>, roughness: f32, cosine: f32) -> Reflected {
     let scales = row(slot + SCALES);
@@ -116,21 +115,17 @@ fn blurred(slot: u32, point: vec3<f32>, uv: vec2<f32>, roughness: f32, cosine: f
     }
     return Reflected(sum / 12.0, height);
 }
-#endif
 
 @fragment
 fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> FragmentOutput {
-#ifdef VISIBILITY_RANGE_DITHER
+    @if(VISIBILITY_RANGE_DITHER)
     pbr_functions::visibility_range_dither(in.position, in.visibility_range_dither);
-#endif
-#ifdef READS_MATERIAL
+    @if(READS_MATERIAL)
     let own = pbr_fragment::pbr_input_from_standard_material(in, is_front).material;
-#endif
-#ifdef HAS_HOLES
+    @if(HAS_HOLES)
     if own.base_color.a < pbr_bindings::material.thickness {
         discard;
     }
-#endif
     let slot = appearance_slot(in.instance_index);
     let flags = row(slot + FLAGS) != vec4(0.0);
     let plane = row(slot + PLANE);
@@ -138,24 +133,22 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
     // The picture is that of the flat mirror, and moves with the surface.
     let point = rest_position(in.world_position.xyz);
     var mesh_uv = vec2(0.0);
-#ifdef VERTEX_UVS_A
+    @if(VERTEX_UVS_A)
     mesh_uv = in.uv;
-#endif
     let uncovered = shade(vec4(1.0), in.world_position.xyz, in.world_normal, mesh_uv).transmission;
     let cosine = clamp(dot(plane.xyz, pbr_functions::calculate_view(in.world_position, view.clip_from_view[3].w == 1.0)), 1e-3, 1.0);
 
     var uv = uv_of(slot, point);
-#ifdef RIPPLES
+    @if(RIPPLES)
     uv = drawn(slot, rippled(slot, point, uv));
-#endif
-#ifdef BLURS
+    @if(BLURS)
     let reflected = blurred(slot, point, uv, own.perceptual_roughness, cosine);
-#else
-    var reflected = Reflected(textureSampleLevel(colors, smoothly, uv, 0.0), 0.0);
-    if flags.x {
-        reflected.height = height_at(uv);
+    @else {
+        var reflected = Reflected(textureSampleLevel(colors, smoothly, uv, 0.0), 0.0);
+        if flags.x {
+            reflected.height = height_at(uv);
+        }
     }
-#endif
 
     if all(reflected.color == vec4(0.0)) {
         discard;
@@ -169,11 +162,10 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
     }
 
     var color = reflected.color;
-#ifdef DISTANCE_FOG
+    @if(DISTANCE_FOG)
     if !flags.y && (pbr_bindings::material.flags & pbr_types::STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT) != 0u {
         let light = vec4(color.rgb / max(color.a, 1e-4), 1.0);
         color = vec4(pbr_functions::apply_fog(fog, light, point, view.world_position, in.position.xy).rgb, 1.0) * color.a;
     }
-#endif
     return FragmentOutput(color * opacity);
 }

@@ -1,23 +1,23 @@
 // Reads the parameter buffer.
 
-#define_import_path undula_params
+import bevy_pbr::render::mesh_bindings::mesh;
 
-#import bevy_pbr::mesh_bindings::mesh
-
-#ifdef UNDULA_PARAMS_IN_TEXTURE
 const TEXTURE_WIDTH = 2048u;
-@group(#{MATERIAL_BIND_GROUP}) @binding(#{UNDULA_TEXTURE_BINDING}) var params: texture_2d<u32>;
+@if(UNDULA_PARAMS_IN_TEXTURE)
+@group(constants::MATERIAL_BIND_GROUP) @binding(constants::UNDULA_TEXTURE_BINDING) var params: texture_2d<u32>;
 
+@if(UNDULA_PARAMS_IN_TEXTURE)
 fn words(index: u32) -> vec4<u32> {
     return textureLoad(params, vec2(index % TEXTURE_WIDTH, index / TEXTURE_WIDTH), 0);
 }
-#else
-@group(#{MATERIAL_BIND_GROUP}) @binding(#{UNDULA_BUFFER_BINDING}) var<storage, read> params: array<vec4<u32>>;
 
+@if(!UNDULA_PARAMS_IN_TEXTURE)
+@group(constants::MATERIAL_BIND_GROUP) @binding(constants::UNDULA_BUFFER_BINDING) var<storage, read> params: array<vec4<u32>>;
+
+@if(!UNDULA_PARAMS_IN_TEXTURE)
 fn words(index: u32) -> vec4<u32> {
     return params[index];
 }
-#endif
 
 fn row(index: u32) -> vec4<f32> {
     return bitcast<vec4<f32>>(words(index));
@@ -25,28 +25,25 @@ fn row(index: u32) -> vec4<f32> {
 
 // `compat/instances.rs` puts it in one of these two places.
 fn own_slot(instance_index: u32) -> u32 {
-#ifdef UNDULA_KEEPS_TAG
+    @if(UNDULA_KEEPS_TAG)
     return mesh[instance_index].lightmap_uv_rect.x;
-#else
+    @else
     return mesh[instance_index].tag;
-#endif
 }
 
 // A mesh that has both effects and an appearance owns one row, which names the slot of each.
 fn stack_slot(instance_index: u32) -> u32 {
-#ifdef UNDULA_TWO_SLOTS
+    @if(UNDULA_TWO_SLOTS)
     return words(own_slot(instance_index)).x;
-#else
+    @else
     return own_slot(instance_index);
-#endif
 }
 
 fn appearance_slot(instance_index: u32) -> u32 {
-#ifdef UNDULA_TWO_SLOTS
+    @if(UNDULA_TWO_SLOTS)
     return words(own_slot(instance_index)).y;
-#else
+    @else
     return own_slot(instance_index);
-#endif
 }
 
 // The texel at `index`, counted along the rows of the map in `slot`.

@@ -1,8 +1,6 @@
 // The functions that a material's shader calls to take effects. These forms serve meshes that have none.
 
-#define_import_path undula
-
-#import undula_common::{Deformed, Shaded, PLAIN_ROUGHNESS, to_world}
+import bevy_undula::binding::shader::common::{Deformed, Shaded, PLAIN_ROUGHNESS, to_world};
 
 // For a vertex shader: takes a vertex, after its morph targets, to the world. For a skinned mesh, pass the skin's matrix.
 fn deform(world_from_local: mat4x4<f32>, instance_index: u32, position: vec3<f32>, normal: vec3<f32>, tangent: vec4<f32>) -> Deformed {

@@ -1,18 +1,13 @@
 // The model's own material, in the bands of a glass that keep it.
 
-#import bevy_pbr::pbr_functions
-#import undula::{rest_position, shade}
-#import undula_params::{appearance_slot, row}
-
-#ifdef PREPASS_PIPELINE
-#import bevy_pbr::prepass_io::VertexOutput
-#else
-#import bevy_pbr::{forward_io::VertexOutput, pbr_fragment, pbr_types}
-#endif
-
-#ifdef OIT_ENABLED
-#import bevy_core_pipeline::oit::oit_draw
-#endif
+import bevy_core_pipeline::oit::draw::oit_draw;
+import bevy_pbr::render::{pbr_fragment, pbr_functions, pbr_types};
+import bevy_undula::params::params::{appearance_slot, row};
+import undula::{rest_position, shade};
+@if(PREPASS_PIPELINE)
+import bevy_pbr::prepass::io::VertexOutput;
+@else
+import bevy_pbr::render::forward_io::VertexOutput;
 
 // The rows of `LabelParams` in `label.rs`.
 const HEIGHT = 0u; // takes a world point to a share of the model's height
@@ -29,47 +24,41 @@ fn label_share(in: VertexOutput) -> f32 {
     let label = row(slot + BANDS);
     let height = row(slot + HEIGHT);
     let past = saturate((dot(height, position) - label.xyz) / max(abs(dot(height.xyz, across)) + abs(dot(height.xyz, down)), 1e-6) + 0.5);
-#ifdef VISIBILITY_RANGE_DITHER
+    @if(VISIBILITY_RANGE_DITHER)
     pbr_functions::visibility_range_dither(in.position, in.visibility_range_dither);
-#endif
     return max(max(past.x - past.y, past.z), 1.0 - label.w);
 }
 
-#ifdef PREPASS_PIPELINE
-
 fn cast_shadow(in: VertexOutput) {
     var uv = vec2(0.0);
-#ifdef VERTEX_UVS_A
+    @if(VERTEX_UVS_A)
     uv = in.uv;
-#endif
     if label_share(in) <= 0.5 {
         discard;
     }
     shade(vec4(1.0), in.world_position.xyz, vec3(1.0), uv);
 }
 
-#ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
+@if(PREPASS_PIPELINE && UNCLIPPED_DEPTH_ORTHO_EMULATION)
 @fragment
 fn fragment(in: VertexOutput) -> @builtin(frag_depth) f32 {
     cast_shadow(in);
     return in.unclipped_depth;
 }
-#else
+
+@elif(PREPASS_PIPELINE)
 @fragment
 fn fragment(in: VertexOutput) {
     cast_shadow(in);
 }
-#endif
-
-#else
 
 struct Output {
     @location(0) color: vec4<f32>,
-#ifdef COVERS_SAMPLES
+    @if(COVERS_SAMPLES)
     @builtin(sample_mask) coverage: u32,
-#endif
 }
 
+@if(!PREPASS_PIPELINE)
 @fragment
 fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Output {
     let share = label_share(in);
@@ -80,22 +69,19 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Output {
     }
     var out: Output;
     out.color = vec4(pbr_functions::main_pass_post_lighting_processing(pbr, vec4(color, 1.0)).rgb, 1.0);
-#ifdef BLENDED
-    out.color.a = share;
-#ifdef OIT_ENABLED
-    oit_draw(in.position, out.color);
-    discard;
-#endif
-#else
-    let samples = u32(round(share * f32(#{SAMPLES})));
-    if samples == 0u {
-        discard;
+    @if(BLENDED) {
+        out.color.a = share;
+        @if(MATERIAL_OIT_ENABLED) {
+            oit_draw(in.position, vec4(out.color.rgb * share, share));
+            discard;
+        }
+    } @else {
+        let samples = u32(round(share * f32(constants::SAMPLES)));
+        if samples == 0u {
+            discard;
+        }
+        @if(COVERS_SAMPLES)
+        out.coverage = (1u << samples) - 1u;
     }
-#ifdef COVERS_SAMPLES
-    out.coverage = (1u << samples) - 1u;
-#endif
-#endif
     return out;
 }
-
-#endif

@@ -1,17 +1,15 @@
 // Follows one ray from the camera through a vessel, and gathers the light along it.
 
-#define_import_path undula_path
-
-#import undula_backdrop as backdrop
-#import undula_backdrop::{Gathered, Sight}
-#import undula_foam as foam
-#import undula_froth::{TAU, blotches, sway}
-#import undula_lens::{
+import bevy_undula::liquid::clear::backdrop;
+import bevy_undula::liquid::clear::backdrop::{Gathered, Sight};
+import bevy_undula::liquid::clear::foam;
+import bevy_undula::liquid::froth::{TAU, blotches, sway};
+import bevy_undula::liquid::clear::lens::{
     AXIS, CAVITY, CENTER, COLOR, FOAM, IN_GLASS, IN_LIQUID, LIQUID, OUTSIDE, SPLASH, TOP, Crossing, Ray, absorption, cross_over,
     field, index_of, lens, met_by, next_crossing, scattering,
-}
-#import undula_lighting::{brightest, environment}
-#import undula_params::{row, sample_color_map}
+};
+import bevy_undula::liquid::lighting::{brightest, environment};
+import bevy_undula::params::params::{row, sample_color_map};
 
 const MOST_CROSSINGS = 11;
 // A ray that carries less of the pixel than this is given up.

@@ -1,16 +1,13 @@
-// Turns what a reflection's camera drew into the pictures that `mirror.wgsl` reads.
+// Turns what a reflection's camera drew into the pictures that `mirror.wesl` reads.
 
-#import bevy_core_pipeline::fullscreen_vertex_shader::FullscreenVertexOutput
+import bevy_core_pipeline::fullscreen_vertex_shader::FullscreenVertexOutput;
 
 struct Pictures {
     @location(0) color: vec4<f32>,
-#ifndef ERASE
     // The height; then that times a weight, and the weight, which can be averaged.
+    @if(!ERASE)
     @location(1) heights: vec4<f32>,
-#endif
 }
-
-#ifdef SHRINK
 
 @group(0) @binding(0) var smoothly: sampler;
 @group(0) @binding(1) var larger_color: texture_2d<f32>;
@@ -24,12 +21,11 @@ fn shrunk(larger: texture_2d<f32>, uv: vec2<f32>) -> vec4<f32> {
         + textureSampleLevel(larger, smoothly, uv + other, 0.0) + textureSampleLevel(larger, smoothly, uv - other, 0.0)) / 4.0;
 }
 
+@if(SHRINK)
 @fragment
 fn fragment(in: FullscreenVertexOutput) -> Pictures {
     return Pictures(shrunk(larger_color, in.uv), shrunk(larger_heights, in.uv));
 }
-
-#else
 
 struct Measures {
     // A pixel's height is the first over the second, each times its place in clip space.
@@ -40,11 +36,10 @@ struct Measures {
 }
 
 @group(0) @binding(0) var<uniform> measures: Measures;
-#ifdef MULTISAMPLED
+@if(MULTISAMPLED)
 @group(0) @binding(1) var depths: texture_depth_multisampled_2d;
-#else
+@else
 @group(0) @binding(1) var depths: texture_depth_2d;
-#endif
 @group(0) @binding(2) var drawn: texture_2d<f32>;
 
 // The height of the sky and of empty space.
@@ -53,11 +48,10 @@ const FAR = 64.0;
 // Of a pixel's samples, the nearest; 0 if nothing is there.
 fn depth_at(texel: vec2<u32>) -> f32 {
     var depth = textureLoad(depths, texel, 0);
-#ifdef MULTISAMPLED
+    @if(MULTISAMPLED)
     for (var sample = 1u; sample < textureNumSamples(depths); sample++) {
         depth = max(depth, textureLoad(depths, texel, sample));
     }
-#endif
     return depth;
 }
 
@@ -67,9 +61,8 @@ fn height_of(uv: vec2<f32>, depth: f32) -> f32 {
     return select(FAR, clamp(dot(measures.height_from_clip, clip) / scale, 0.0, FAR), depth > 0.0 && scale > 0.0);
 }
 
-#ifdef ERASE
-
 // Clears what is out of range, before it can be seen through glass that is not.
+@if(!SHRINK && ERASE)
 @fragment
 fn fragment(in: FullscreenVertexOutput) -> Pictures {
     if height_of(in.uv, depth_at(vec2<u32>(in.position.xy))) <= measures.range {
@@ -78,8 +71,7 @@ fn fragment(in: FullscreenVertexOutput) -> Pictures {
     return Pictures(vec4(0.0));
 }
 
-#else
-
+@if(!SHRINK && !ERASE)
 @fragment
 fn fragment(in: FullscreenVertexOutput) -> Pictures {
     let texel = vec2<u32>(in.position.xy);
@@ -95,6 +87,3 @@ fn fragment(in: FullscreenVertexOutput) -> Pictures {
     out.heights = vec4(height, height * weight, weight, 0.0);
     return out;
 }
-
-#endif
-#endif

@@ -1,13 +1,11 @@
 // Follows rays through the picture of all that has been drawn so far.
 
-#define_import_path undula_backdrop
+import bevy_pbr::render::{mesh_view_bindings::view, pbr_functions, pbr_types};
+import bevy_undula::liquid::lighting::environment;
 
-#import bevy_pbr::{mesh_view_bindings::view, pbr_functions, pbr_types}
-#import undula_lighting::environment
-
-@group(#{MATERIAL_BIND_GROUP}) @binding(0) var backdrop_color: texture_2d<f32>;
-@group(#{MATERIAL_BIND_GROUP}) @binding(1) var backdrop_depth: texture_2d<f32>;
-@group(#{MATERIAL_BIND_GROUP}) @binding(2) var linear_sampler: sampler;
+@group(constants::MATERIAL_BIND_GROUP) @binding(0) var backdrop_color: texture_2d<f32>;
+@group(constants::MATERIAL_BIND_GROUP) @binding(1) var backdrop_depth: texture_2d<f32>;
+@group(constants::MATERIAL_BIND_GROUP) @binding(2) var linear_sampler: sampler;
 
 // What lies beyond the picture's edge is taken to mirror this share of the picture.
 const FOLD = 0.25;
@@ -208,10 +206,9 @@ fn add_picture(gathered: ptr<function, Gathered>, color: vec4<f32>, weight: vec3
 
 fn finish(gathered: Gathered, pbr: pbr_types::PbrInput) -> vec4<f32> {
     var picture = gathered.picture;
-#ifdef DISTANCE_FOG
     // The fog before the glass is in the picture too, and must count once.
+    @if(DISTANCE_FOG)
     picture -= gathered.picture_share * pbr_functions::main_pass_post_lighting_processing(pbr, vec4(0.0, 0.0, 0.0, 1.0)).rgb;
-#endif
     let light = pbr_functions::main_pass_post_lighting_processing(pbr, vec4(gathered.light, 1.0)).rgb;
     return vec4(max(light + picture, vec3(0.0)), saturate(1.0 - gathered.emptiness));
 }

@@ -1,14 +1,12 @@
 // A vessel that is small in the picture, taken as a round lens. It costs about as much as a standard material.
 
-#define_import_path undula_distant
-
-#import bevy_pbr::{mesh_view_bindings::view, pbr_functions, pbr_types}
-#import undula_backdrop as backdrop
-#import undula_foam::head
-#import undula_lens::{AXIS, CAVITY, COLOR, FOAM, LIQUID, TOP, absorption, field, fresnel, lens, met_by, scattering}
-#import undula_lighting::{brightest, environment}
-#import undula_params::row
-#import undula_path::HAZE
+import bevy_pbr::render::{mesh_view_bindings::view, pbr_functions, pbr_types};
+import bevy_undula::liquid::clear::backdrop;
+import bevy_undula::liquid::clear::foam::head;
+import bevy_undula::liquid::clear::lens::{AXIS, CAVITY, COLOR, FOAM, LIQUID, TOP, absorption, field, fresnel, lens, met_by, scattering};
+import bevy_undula::liquid::lighting::{brightest, environment};
+import bevy_undula::params::params::row;
+import bevy_undula::liquid::clear::path::HAZE;
 
 // Whether there is a cavity behind the surface is asked this share of the width inside it.
 const PROBE_DEPTH = 0.1;
