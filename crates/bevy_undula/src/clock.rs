@@ -24,6 +24,9 @@ pub struct EffectClock {
     /// The app's time when it was last advanced.
     #[reflect(ignore)]
     advanced_at: Option<Duration>,
+    /// Those that were asked for before its first frame.
+    #[reflect(ignore)]
+    early_splashes: Vec<(Vec3, f32)>,
 }
 
 impl Default for EffectClock {
@@ -36,6 +39,7 @@ impl Default for EffectClock {
             was_set: false,
             has_moved: false,
             advanced_at: None,
+            early_splashes: Vec::new(),
         }
     }
 }
@@ -65,6 +69,16 @@ impl EffectClock {
         self.was_set = true;
     }
 
+    /// Starts a ring in the object's [`Splash`](undula::effects::Splash), above or below a world point.
+    ///
+    /// `strength` is its height as a share of the amplitude, from 0 to 1.
+    pub fn splash(&mut self, point: Vec3, strength: f32) {
+        match &mut self.clock {
+            Some(clock) => clock.splash(point, strength),
+            None => self.early_splashes.push((point, strength)),
+        }
+    }
+
     /// The seconds that it shows; 0 until its first frame.
     pub fn time(&self) -> f64 {
         self.clock.as_ref().map_or(0.0, Clock::time)
@@ -87,7 +101,7 @@ impl EffectClock {
         self.has_moved
     }
 
-    /// Its phases and springs. They catch up with its time when an instance ticks them.
+    /// Its phases, springs and rings. They catch up with its time when an instance ticks them.
     pub(crate) fn state_mut(&mut self) -> &mut Clock {
         self.clock.get_or_insert_default()
     }
@@ -106,7 +120,11 @@ impl EffectClock {
         let seconds = self.seconds(time);
         let has_jumped = std::mem::take(&mut self.was_set) || self.clock.is_none();
         let clock = self.clock.get_or_insert_with(|| Clock::at(time.elapsed_secs_f64()));
-        if !has_jumped && seconds.is_normal() {
+        if has_jumped {
+            for (point, strength) in self.early_splashes.drain(..) {
+                clock.splash(point, strength);
+            }
+        } else if seconds.is_normal() {
             clock.step(seconds);
         }
         self.has_moved = has_jumped || seconds.is_normal();

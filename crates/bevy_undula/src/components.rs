@@ -83,3 +83,8 @@ pub struct NotReflected;
 /// What an entity is to the movers that follow it, instead of a ball: a mirror is a plane.
 #[derive(Component, Default)]
 pub(crate) struct OwnMover(pub(crate) Option<undula::param::Mover>);
+
+/// Asks effects for a mesh entity's box at rest, and for a tight one that they keep it in. Both are in its own space.
+#[derive(Component, Default)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct DrawnBounds(pub(crate) Option<[undula::Bounds; 2]>);

@@ -66,7 +66,7 @@ pub mod prelude {
     pub use undula::effects::*;
     pub use undula::liquid::{Cavity, Glass, GlassStyle, Liquid};
     pub use undula::mesh::MaxEdge;
-    pub use undula::mirror::Mirror;
+    pub use undula::mirror::{Mirror, Reflective};
     pub use undula::param::{Mover, Ramp, Rgba, Sampling, Wrap};
 
     #[cfg(feature = "animation")]

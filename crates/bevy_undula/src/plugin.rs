@@ -1,7 +1,8 @@
 //! The plugins that put the others together.
 
 use bevy::prelude::*;
-use undula::Effect;
+use undula::mirror::Reflective;
+use undula::{Effect, Fields};
 
 use crate::liquid::LiquidPlugin;
 use crate::mirror::MirrorPlugin;
@@ -31,6 +32,7 @@ impl Plugin for EffectsPlugin {
         for info in undula::effects::catalogue() {
             (info.create)().register(&mut registry);
         }
+        Reflective::default().register(&mut registry);
     }
 }
 

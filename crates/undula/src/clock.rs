@@ -1,6 +1,10 @@
 use std::f64::consts::TAU;
 
-/// An object's time, the phases of its effects, and the state of their springs.
+use glam::{Vec3, Vec4};
+
+use crate::rings::{Asked, MOST_RINGS, Rings, Water};
+
+/// An object's time, the phases of its effects, and the state of their springs and rings.
 ///
 /// Phases are added up rather than multiplied out, so a change of speed never jumps. They are kept
 /// in `f64` and wrapped, so the thirtieth day is as smooth as the first second.
@@ -10,6 +14,11 @@ pub struct Clock {
     time: f64,
     phases: Vec<Phase>,
     springs: Vec<Spring>,
+    #[cfg_attr(feature = "bevy", reflect(default))]
+    rings: Vec<Rings>,
+    /// The latest, oldest first.
+    #[cfg_attr(feature = "bevy", reflect(default))]
+    asked: Vec<Asked>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +62,17 @@ impl Clock {
     /// The seconds that it has run.
     pub fn time(&self) -> f64 {
         self.time
+    }
+
+    /// Starts a ring in the object's [`Splash`](crate::effects::Splash), above or below a world point.
+    ///
+    /// `strength` is its height as a share of the amplitude, from 0 to 1. Numbers that are not finite start nothing.
+    pub fn splash(&mut self, point: Vec3, strength: f32) {
+        if point.is_finite() && strength.is_finite() {
+            let number = self.asked.last().map_or(1, |last| last.number + 1);
+            self.asked.drain(..self.asked.len().saturating_sub(MOST_RINGS - 1));
+            self.asked.push(Asked { number, time: self.time, point, strength: strength.clamp(0.0, 1.0) });
+        }
     }
 
     /// Steps by `seconds`, leaving the phases to catch up when they are next asked for.
@@ -102,6 +122,20 @@ impl Clock {
             spring.state = (0.0, 0.0);
         }
         spring.state.0
+    }
+
+    /// Brings a surface's rings up to date.
+    pub(crate) fn advance_rings(&mut self, key: u64, water: &Water<f32>, capacity: usize) {
+        let index = self.rings.iter().position(|rings| rings.key == key).unwrap_or_else(|| {
+            self.rings.push(Rings::new(key, self.time));
+            self.rings.len() - 1
+        });
+        self.rings[index].advance(self.time, water, &self.asked, capacity);
+    }
+
+    /// The numbers of a surface's live rings.
+    pub(crate) fn rings(&self, key: u64) -> &[Vec4] {
+        self.rings.iter().find(|rings| rings.key == key).map_or(&[], |rings| &rings.drawn)
     }
 
     /// What [`lag`](Self::lag) last returned.

@@ -71,7 +71,7 @@ pub enum Error {
     WallTooThick(f32),
     /// A mirror's mesh does not lie in one plane.
     #[error(
-        "a mirror must be flat, but its mesh lies up to {percent:.1}% of its size off its plane; use a plane or a quad"
+        "a mirror must be flat, but its mesh lies up to {percent:.1}% of its size off its plane; use a plane or a thin slab, or pick its pane with `parts`"
     )]
     NotFlat {
         /// How far it strays, as a percentage of its size.

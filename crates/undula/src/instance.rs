@@ -187,6 +187,16 @@ impl Instance {
                 ClockKey { depth, key } => enclosing[depth - 1].last_lag(key),
             };
         }
+        for rings in &hoisted.rings {
+            let ClockKey { depth, key } = rings.clock;
+            if depth == 0 {
+                clock.advance_rings(key, &rings.water(&self.values), rings.outputs.len() / 4);
+            }
+            let drawn = if depth == 0 { clock.rings(key) } else { enclosing[depth - 1].rings(key) };
+            for (index, &slot) in rings.outputs.iter().enumerate() {
+                self.values[slot] = drawn.get(index / 4).map_or(0.0, |ring| ring[index % 4]);
+            }
+        }
         hoisted.run_clocked(&mut self.values);
     }
 
@@ -199,6 +209,11 @@ impl Instance {
     /// How fast each of its springs rings, in hertz.
     pub fn spring_frequencies(&self) -> impl Iterator<Item = f32> {
         self.program.hoisted.springs.iter().map(|spring| self.values[spring.inputs[1]])
+    }
+
+    /// For each surface with rings, how often a crest passes a point, in hertz.
+    pub fn ring_frequencies(&self) -> impl Iterator<Item = f32> {
+        self.program.hoisted.rings.iter().map(|rings| 1.0 / rings.water(&self.values).period())
     }
 
     /// Fills in the rows that the WGSL reads: [`Wgsl::rows`](crate::Wgsl::rows) of them.

@@ -41,6 +41,7 @@ mod program;
 pub mod query;
 #[doc(hidden)]
 pub mod reflect;
+mod rings;
 mod selection;
 mod stack;
 mod unset;
@@ -50,6 +51,7 @@ pub use clock::Clock;
 pub use cpu::{Deformed, Vertices};
 pub use effect::{
     AnyEffect, Blending, Effect, EffectInfo, Fields, Kind, Mount, Needs, Object, Params, Pixel, Space, Spot, Vertex,
+    WaterKind,
 };
 pub use error::Error;
 pub use glam;

@@ -67,6 +67,7 @@ impl Stack {
         let mut all = Needs::default();
         for needs in self.effects.iter().map(|effect| effect.active_needs()) {
             all.two_sided |= needs.two_sided;
+            all.water = all.water.max(needs.water);
             all.blending = all.blending.max(needs.blending);
         }
         all

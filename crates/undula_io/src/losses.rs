@@ -88,6 +88,7 @@ pub(crate) enum Feature {
     Glow,
     Finish,
     Springs,
+    Rings,
     Followers,
     SharedNormals,
     ChosenParts,
@@ -128,7 +129,9 @@ impl Carrier {
             Feature::ShearedTiling => has_model && !is_plain,
             Feature::Motion => is_still,
             Feature::PlacingKeys => self == ThreePage,
-            Feature::ParameterKeys | Feature::Springs | Feature::Followers | Feature::OtherObjects => is_export,
+            Feature::ParameterKeys | Feature::Springs | Feature::Rings | Feature::Followers | Feature::OtherObjects => {
+                is_export
+            }
             Feature::ChangingColors => matches!(self, AnimatedGlb | TextureBake | ThreePage),
             Feature::MovingLiquid => matches!(self, AnimatedGlb | TextureBake),
             Feature::VesselClips => true,
@@ -202,8 +205,9 @@ impl Feature {
                 ("discarded pixels exactly", Some("all triangles are kept, and hidden vertices get alpha 0"))
             }
             Feature::Glow => ("an effect's glow", None),
-            Feature::Finish => ("an effect's roughness, metalness and cover over glass", None),
+            Feature::Finish => ("an effect's roughness, metalness, bumps and cover over glass", None),
             Feature::Springs => ("a jiggle's springs", Some("set their lags from your own code")),
+            Feature::Rings => ("a splash's rings", Some("bake them instead")),
             Feature::Followers => ("what a mover follows", Some("set its centre from your own code")),
             Feature::SharedNormals => {
                 ("the mesh's shared normals", Some("give hard edges smooth normals, or they will part"))
@@ -345,6 +349,7 @@ fn features(scene: &Scene, index: usize, from: f64, to: f64) -> Result<BTreeSet<
     note(program.glows(), Feature::Glow);
     note(program.changes_finish(), Feature::Finish);
     note(program.has_springs(), Feature::Springs);
+    note(program.has_rings(), Feature::Rings);
     note(program.reads_shared_normals(), Feature::SharedNormals);
     note(program.selects_parts(), Feature::ChosenParts);
     note(instance.fields().iter().any(is_placed), Feature::PlacedMaps);

@@ -86,5 +86,7 @@ fn main() -> Outcome {
     mirror::compare("mirror_quarter_shadows", 0.25, true)?;
     mirror::compare("mirror_full", 1.0, false)?;
     mirror::compare("mirror_full_shadows", 1.0, true)?;
+    mirror::compare_waves("mirror_quarter_waves", 0.25)?;
+    mirror::compare_waves("mirror_full_waves", 1.0)?;
     catalogue(if is_software { 250 } else { 999 })
 }

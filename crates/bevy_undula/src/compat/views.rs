@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use bevy::camera::visibility::VisibleEntities;
-use bevy::pbr::{BinUnpackingBindGroups, UniformAllocationBindGroups};
+use bevy::pbr::{BinUnpackingBindGroups, ExtractedClusterConfig, UniformAllocationBindGroups};
 use bevy::prelude::*;
 use bevy::render::batching::gpu_preprocessing::SceneUnpackingBuffers;
 use bevy::render::render_resource::{BufferInitDescriptor, BufferUsages, TextureView};
@@ -56,6 +56,11 @@ pub(crate) fn forget_gone_views(
 ) {
     unpacking.retain(|view, _| live.view_phase_buffers.contains_key(view));
     allocation.retain(|view, _| live.view_phase_buffers.contains_key(view));
+}
+
+/// Spares a view the five passes that sort lamps into clusters on the GPU, for this frame. Its lists stay empty.
+pub(crate) fn skip_clustering(view: &mut EntityCommands) {
+    view.try_remove::<ExtractedClusterConfig>();
 }
 
 /// A view's depth, for a shader to read.

@@ -9,7 +9,8 @@ use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use smallvec::SmallVec;
-use undula::{Blending, Kind, Stack};
+use undula::mirror::Reflective;
+use undula::{Blending, Kind, Params, Stack};
 
 use super::changes::PendingMeshes;
 use super::object::{EffectObject, Part};
@@ -235,9 +236,13 @@ fn material_needs(part: &Part, stacks: &[&Stack]) -> MaterialNeeds {
         let stack = on_part.as_ref().unwrap_or(stack);
         let needs = stack.needs();
         all.two_sided |= needs.two_sided;
+        all.water = all.water.max(needs.water);
         all.blends |= needs.blending == Blending::Always
             || (needs.blending == Blending::WithVertexAlpha && part.mesh.facts.has_vertex_alpha);
-        all.color |= stack.effects.iter().any(|effect| effect.info().kind == Kind::Color);
+        for info in stack.effects.iter().map(|effect| effect.info()) {
+            // Only a mirror's own shader reads where it reflects.
+            all.color |= info.kind == Kind::Color && info.name != Reflective::describe().name;
+        }
     }
     all
 }

@@ -7,7 +7,9 @@ use bevy::prelude::*;
 use undula::Bounds;
 
 use super::object::EffectObject;
+use super::poses::Poses;
 use super::source::EffectSource;
+use crate::components::DrawnBounds;
 use crate::meshes::from_aabb;
 
 /// Each new box makes Bevy extract the mesh again, so one that must change gets this share of slack.
@@ -32,6 +34,19 @@ pub(super) fn adopt_foreign(
             part.culling_box = None;
             part.needs_bounds = true;
         }
+    }
+}
+
+pub(super) fn report(
+    mut asking: Query<(Entity, &EffectSource, &mut DrawnBounds)>,
+    objects: Query<&EffectObject>,
+    poses: Poses,
+) {
+    for (entity, source, mut bounds) in &mut asking {
+        let part =
+            objects.get(source.root).ok().and_then(|object| object.parts.iter().find(|part| part.entity == entity));
+        bounds.0 =
+            part.filter(|part| part.rows.is_some()).and_then(|part| Some([part.rest, poses.deformed_bounds(part)?]));
     }
 }
 

@@ -7,6 +7,7 @@ mod bind;
 mod bounds;
 mod changes;
 mod enclosing;
+mod hulls;
 mod movers;
 mod object;
 mod parts;
@@ -31,9 +32,10 @@ use crate::schedule::{BindSteps, UpdateSteps};
 
 pub(crate) fn plugin(app: &mut App) {
     let prepare = prepare::prepare.run_if(prepare::has_work);
-    let bind = (changes::find, bind::bind.run_if(bind::has_work), prepare).chain_ignore_deferred();
-    let update = (bounds::adopt_foreign, movers::place, enclosing::update, update::advance, update::publish)
-        .chain_ignore_deferred();
+    let bind = (hulls::measure, changes::find, bind::bind.run_if(bind::has_work), prepare).chain_ignore_deferred();
+    let update =
+        (bounds::adopt_foreign, movers::place, enclosing::update, update::advance, update::publish, bounds::report)
+            .chain_ignore_deferred();
     app.init_resource::<source::LostParts>()
         .init_resource::<changes::PendingMeshes>()
         .init_resource::<prepare::PendingTops>()

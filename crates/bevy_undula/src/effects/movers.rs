@@ -46,6 +46,11 @@ impl<F: QueryFilter> Movers<'_, '_, F> {
         if let Ok(own) = self.own.get(entity) {
             return own.0;
         }
+        Some(Mover::around(self.bounds(entity), self.hierarchy.world_from(entity)?))
+    }
+
+    /// The box of the meshes at and below `entity`, in its own space.
+    pub(super) fn bounds(&self, entity: Entity) -> Bounds {
         let part_bounds = |part: Entity| {
             let (mesh, aabb, source) = self.parts.get(part).ok()?;
             // With no renderer, nothing gives entities a box.
@@ -53,8 +58,7 @@ impl<F: QueryFilter> Movers<'_, '_, F> {
             let rest = source.and_then(|source| source.rest_aabb).or(aabb.copied()).map(from_aabb).or_else(measured)?;
             Some(rest.transformed(self.hierarchy.root_from(part, entity)))
         };
-        let bounds = Bounds::of_all(self.hierarchy.members(entity, |_| false).into_iter().filter_map(part_bounds));
-        Some(Mover::around(bounds, self.hierarchy.world_from(entity)?))
+        Bounds::of_all(self.hierarchy.members(entity, |_| false).into_iter().filter_map(part_bounds))
     }
 }
 

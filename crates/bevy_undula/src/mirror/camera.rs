@@ -55,6 +55,13 @@ impl SourceItem<'_, '_> {
         world_from_view.inverse().is_finite().then_some(Eye { world_from_view, clip_from_view, size: size.as_vec2() })
     }
 
+    pub(super) fn clear_color(&self, of_world: &ClearColor) -> LinearRgba {
+        match self.camera.clear_color {
+            ClearColorConfig::Custom(color) => color.into(),
+            _ => of_world.0.into(),
+        }
+    }
+
     pub(super) fn has_sky(&self) -> bool {
         self.skybox.is_some_and(|skybox| skybox.image.is_some()) || self.atmosphere.is_some()
     }
@@ -75,7 +82,7 @@ pub(super) fn set(mut entity: EntityCommands, reflection: &Reflection, source: &
         ..default()
     };
     let camera = Camera {
-        order: source.camera.order.saturating_sub(1),
+        order: source.camera.order.saturating_sub(1 + isize::from(reflection.depth)),
         clear_color: Color::NONE.into(),
         msaa_writeback: MsaaWriteback::Off,
         computed,
@@ -86,6 +93,7 @@ pub(super) fn set(mut entity: EntityCommands, reflection: &Reflection, source: &
         range: group.range,
         unit: group.unit,
         has_sky,
+        needs_clusters: reflection.needs_clusters,
         color: pictures.color.id(),
         heights: pictures.heights.as_ref().map(Handle::id),
     };
@@ -166,7 +174,7 @@ impl CameraProjection for Cropped {
             self.far,
         );
         frustum.half_spaces[ViewFrustum::NEAR_PLANE_IDX] =
-            HalfSpace::new(self.view.plane.normal.extend(-self.view.plane.level));
+            HalfSpace::new(self.view.cut.normal.extend(-self.view.cut.level));
         Frustum(frustum)
     }
 }

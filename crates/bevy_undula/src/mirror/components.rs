@@ -30,6 +30,7 @@ pub(super) struct ReflectionPass {
     /// The length that heights are stored as shares of.
     pub(super) unit: f32,
     pub(super) has_sky: bool,
+    pub(super) needs_clusters: bool,
     pub(super) color: AssetId<Image>,
     pub(super) heights: Option<AssetId<Image>>,
 }

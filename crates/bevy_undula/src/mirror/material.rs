@@ -7,7 +7,7 @@ use bevy::mesh::MeshVertexBufferLayoutRef;
 use bevy::pbr::{ExtendedMaterial, MaterialExtension, MaterialExtensionKey, MaterialExtensionPipeline};
 use bevy::prelude::*;
 use bevy::render::render_resource::{AsBindGroup, BlendState, RenderPipelineDescriptor, SpecializedMeshPipelineError};
-use bevy::shader::ShaderRef;
+use bevy::shader::{ShaderRef, load_shader_library};
 
 use crate::binding::{AnyMaterial, Replacement, flags};
 
@@ -15,6 +15,8 @@ const SHADER: Handle<Shader> = bevy::asset::uuid_handle!("c51d8e72-94a3-4b6f-b0e
 
 pub(super) fn load_shader(app: &mut App) {
     bevy::asset::load_internal_asset!(app, SHADER, "mirror.wesl", Shader::from_wesl);
+    load_shader_library!(app, "picture.wesl");
+    load_shader_library!(app, "water.wesl");
 }
 
 /// It binds nothing, so a mirror fits on any GPU that a standard material fits on.
@@ -23,6 +25,12 @@ pub(super) fn load_shader(app: &mut App) {
 struct MirrorExtension {
     blurs: bool,
     ripples: bool,
+    bends: bool,
+    has_fine_ripples: bool,
+    is_water: bool,
+    /// Whether it lights the water itself, and covers the mirror's own material.
+    draws_body: bool,
+    has_normal_map: bool,
     has_holes: bool,
     depth_bias: i32,
 }
@@ -41,6 +49,11 @@ pub(super) struct MirrorMaterial {
     pub(super) heights: Option<Handle<Image>>,
     pub(super) blurs: bool,
     pub(super) ripples: bool,
+    pub(super) bends: bool,
+    pub(super) has_fine_ripples: bool,
+    pub(super) is_water: bool,
+    /// Whether effects discard some of its pixels, which makes it a masked material.
+    pub(super) is_cut: bool,
 }
 
 impl Replacement for MirrorMaterial {
@@ -56,7 +69,7 @@ impl Replacement for MirrorMaterial {
         let own = own.cloned().unwrap_or_default();
         // It must come just after the mirror. Bevy draws opaque, masked, transmissive and then blended materials.
         let (alpha_mode, sort_bias) = match own.alpha_mode {
-            AlphaMode::Opaque if own.specular_transmission == 0.0 => (AlphaMode::Mask(0.5), 0.0),
+            AlphaMode::Opaque if own.specular_transmission == 0.0 && !self.is_cut => (AlphaMode::Mask(0.5), 0.0),
             AlphaMode::Opaque | AlphaMode::Mask(_) | AlphaMode::AlphaToCoverage => (AlphaMode::Premultiplied, -1e9),
             _ => (AlphaMode::Premultiplied, own.depth_bias + 1e-3),
         };
@@ -65,9 +78,17 @@ impl Replacement for MirrorMaterial {
             AlphaMode::AlphaToCoverage => Some(0.5),
             _ => None,
         };
+        let is_solid = (cutoff.is_some() || own.alpha_mode == AlphaMode::Opaque)
+            && own.specular_transmission == 0.0
+            && own.diffuse_transmission == 0.0;
         let extension = MirrorExtension {
             blurs: self.blurs,
             ripples: self.ripples,
+            bends: self.bends,
+            has_fine_ripples: self.has_fine_ripples,
+            is_water: self.is_water,
+            draws_body: self.is_water && self.own.is_some() && is_solid && !own.unlit && own.emissive_texture.is_none(),
+            has_normal_map: own.normal_map_texture.is_some(),
             has_holes: cutoff.is_some(),
             depth_bias: own.depth_bias as i32,
         };
@@ -111,19 +132,23 @@ impl MaterialExtension for MirrorExtension {
         _: &MeshVertexBufferLayoutRef,
         key: MaterialExtensionKey<Self>,
     ) -> Result<(), SpecializedMeshPipelineError> {
-        let MirrorExtension { blurs, ripples, has_holes, depth_bias } = key.bind_group_data;
+        let own = key.bind_group_data;
         if let Some(depth) = &mut descriptor.depth_stencil {
             depth.depth_write_enabled = Some(false);
             // The mirror's own shader may round its depth differently.
-            depth.bias.constant = depth_bias.saturating_add(16);
+            depth.bias.constant = own.depth_bias.saturating_add(16);
             depth.bias.slope_scale = 0.05;
         }
         if let Some(fragment) = &mut descriptor.fragment {
             let wanted = [
-                ("BLURS", blurs),
-                ("RIPPLES", ripples),
-                ("HAS_HOLES", has_holes),
-                ("READS_MATERIAL", blurs || has_holes),
+                ("BLURS", own.blurs),
+                ("RIPPLES", own.ripples),
+                ("BENDS", own.bends),
+                ("FINE_RIPPLES", own.has_fine_ripples),
+                ("WATER", own.is_water),
+                ("DRAWS_BODY", own.draws_body),
+                ("HAS_HOLES", own.has_holes),
+                ("READS_MATERIAL", own.blurs || own.has_holes || own.has_normal_map || own.is_water),
             ];
             fragment.shader_defs.extend(flags(wanted));
             if let Some(target) = fragment.targets.iter_mut().flatten().next() {

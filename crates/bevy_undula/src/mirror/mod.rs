@@ -2,6 +2,7 @@
 //!
 //! For each camera and each mirror plane that it sees, a second camera draws the reflection. A copy of the mirror's
 //! mesh, which only the first camera sees, lays that over the mirror. The mirror's own entity is drawn as it is.
+//! A mirror that a reflection's camera sees is treated alike.
 
 mod blended_depth;
 mod camera;
@@ -14,6 +15,7 @@ mod pass;
 mod pictures;
 mod reflection;
 mod resolve;
+mod seen;
 mod sight;
 mod views;
 

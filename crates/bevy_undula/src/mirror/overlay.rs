@@ -6,11 +6,13 @@ use bevy::camera::visibility::{NoFrustumCulling, RenderLayers};
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
+use undula::WaterKind;
 use undula::mirror::Mirror;
 
 use super::components::MirrorHelper;
 use super::material::MirrorMaterial;
 use super::pictures::Pictures;
+use super::reflection::Member;
 use crate::binding::{Appearance, Deformation, Follows, Replacement, helper, put};
 use crate::components::NoEffects;
 use crate::hierarchy::AttachedTo;
@@ -18,7 +20,7 @@ use crate::params::{MapSlot, ParamBuffer, Slot};
 use crate::problem::{Reported, Reporter};
 
 /// The rows of `MirrorParams`.
-pub(super) const ROWS: usize = 12;
+pub(super) const ROWS: usize = 14;
 
 pub(super) struct Overlay {
     entity: Entity,
@@ -70,11 +72,12 @@ impl OverlaySpawner<'_, '_> {
     pub(super) fn keep(
         &mut self,
         overlays: &mut Overlays,
-        entity: Entity,
+        member: &Member,
         mirror: &Mirror,
         pictures: &Pictures,
         commands: &mut Commands,
     ) {
+        let entity = member.entity;
         let Ok((mesh, own, deformation)) = self.covered.get(entity) else { return };
         let overlay = overlays.0.entry(entity).or_insert_with(|| {
             // On no layer, it is seen only where it is put on a camera's list. It borrows the mirror's effects.
@@ -100,6 +103,10 @@ impl OverlaySpawner<'_, '_> {
             heights: pictures.heights.clone(),
             blurs: mirror.blur > 0.0,
             ripples: overlay.noise.is_some(),
+            bends: member.relief.bends,
+            has_fine_ripples: mirror.ripples_on(member.water) > 0.0,
+            is_water: member.water != WaterKind::None,
+            is_cut: deformation.as_ref().is_some_and(|deformation| deformation.stack.program.discards()),
         };
         let wanted = Some((mesh.id(), material.digest(), deformation.is_some()));
         if std::mem::replace(&mut overlay.given, wanted) != wanted || deformation.as_ref().is_some_and(Ref::is_changed)

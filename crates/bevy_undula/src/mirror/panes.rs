@@ -4,9 +4,9 @@ use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use undula::Fields;
-use undula::mirror::{Mirror, Pane};
+use undula::mirror::{Faces, Mirror, Pane};
 
-use crate::components::{NoEffects, OwnMover};
+use crate::components::{DrawnBounds, NoEffects, OwnMover};
 use crate::hierarchy::Hierarchy;
 use crate::limits::within_limits;
 use crate::maps::MapReader;
@@ -27,15 +27,16 @@ pub(super) struct Panes {
     reported: Reported,
 }
 
-/// Each mesh's pane in its own space.
+/// Each mesh's flat faces in its own space.
 #[derive(Resource, Default)]
-pub(super) struct MeshPanes(HashMap<AssetId<Mesh>, Result<Pane, Cause>>);
+pub(super) struct MeshPanes(HashMap<AssetId<Mesh>, Result<Faces, Cause>>);
 
 type IsForeign = Or<(With<Mirror>, With<NoEffects>)>;
 
 #[derive(SystemParam)]
 pub(super) struct Finder<'w, 's> {
     parts: Query<'w, 's, (&'static Mesh3d, &'static GlobalTransform)>,
+    unmeasured: Query<'w, 's, (), Without<DrawnBounds>>,
     foreign: Query<'w, 's, (), IsForeign>,
     hierarchy: Hierarchy<'w, 's>,
     names: NameFinder<'w, 's>,
@@ -51,6 +52,7 @@ pub(super) fn find(
     mut mirrors: Query<(Entity, Ref<Mirror>, &mut Panes, &mut OwnMover)>,
     mut finder: Finder,
     mut events: MessageReader<AssetEvent<Mesh>>,
+    mut commands: Commands,
 ) {
     for id in crate::assets::changed_or_removed(&mut events) {
         finder.known.0.remove(&id);
@@ -63,6 +65,11 @@ pub(super) fn find(
             Ok(()) => panes.reported.clear(),
             Err(Blocked::Loading) => finder.reporter.note_loading(),
             Err(Blocked::By(entity, cause)) => finder.reporter.report(entity, cause, &mut panes.reported),
+        }
+        for &(entity, _) in &panes.placed {
+            if finder.unmeasured.contains(entity) {
+                commands.entity(entity).try_insert(DrawnBounds::default());
+            }
         }
         mover.0 = panes.placed.first().map(|&(_, pane)| pane.into());
     }
@@ -90,26 +97,26 @@ impl Finder<'_, '_> {
         members.retain(|&entity| self.parts.contains(entity));
         let members =
             self.names.taken(&mirror.selection(), &members, root).map_err(|error| Blocked::By(root, error.into()))?;
-        let place = |entity: Entity| {
-            let (mesh, global) = self.parts.get(entity).ok()?;
-            let Some(asset) = self.meshes.get(mesh) else {
-                return Some(Err(Blocked::missing(&self.server, entity, mesh.id())));
-            };
-            match self.known.0.entry(mesh.id()).or_insert_with(|| pane_of(asset)) {
+        let mut placed = Vec::new();
+        for entity in members {
+            let Ok((mesh, global)) = self.parts.get(entity) else { continue };
+            let asset = self.meshes.get(mesh).ok_or_else(|| Blocked::missing(&self.server, entity, mesh.id()))?;
+            let faces = self.known.0.entry(mesh.id()).or_insert_with(|| faces_of(asset));
+            let faces = faces.as_ref().map_err(|cause| Blocked::By(entity, cause.clone()))?;
+            for pane in faces.reflecting(global.affine()).map_err(|error| Blocked::By(entity, error.into()))? {
                 // Scaled to nothing, it is not seen.
-                Ok(pane) => Some(Ok((entity, pane.transformed(global.affine())?))),
-                Err(cause) => Some(Err(Blocked::By(entity, cause.clone()))),
+                placed.extend(pane.transformed(global.affine()).map(|pane| (entity, pane)));
             }
-        };
-        panes.placed = members.into_iter().filter_map(place).collect::<Result<_, _>>()?;
+        }
+        panes.placed = placed;
         Ok(())
     }
 }
 
-fn pane_of(mesh: &Mesh) -> Result<Pane, Cause> {
+fn faces_of(mesh: &Mesh) -> Result<Faces, Cause> {
     let mesh = from_bevy(mesh)?;
     if !mesh.influences.is_empty() || !mesh.morphs.is_empty() {
         return Err(Cause::MirrorNotRigid);
     }
-    Ok(Pane::of(&mesh)?)
+    Ok(Faces::of(&mesh)?)
 }

@@ -1,4 +1,4 @@
-//! The parameters that `mirror.wesl` reads. Each line of four numbers there is a row of the struct here.
+//! The parameters that `picture.wesl` reads. Each line of four numbers there is a row of the struct here.
 
 use bevy::prelude::*;
 use bytemuck::{Pod, Zeroable};
@@ -12,6 +12,8 @@ use crate::params::ParamBuffer;
 
 /// The unset size of the noise's tile, as a share of the mirror's.
 const NOISE_SHARE: f32 = 0.25;
+/// What lies within this share of a slab's thickness of its face counts as the face.
+const SLAB_SLACK: f32 = 0.05;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -50,6 +52,15 @@ struct MirrorParams {
     is_fogged: f32,
     noise_slot: f32,
     padding: f32,
+
+    level: f32,
+    /// How far off the plane the face that reflects may lie at rest.
+    slack: f32,
+    ripples: f32,
+    ripples_to_a_tile: f32,
+
+    sky: Vec3,
+    highest: f32,
 }
 
 const _: () = assert!(size_of::<MirrorParams>() == ROWS * size_of::<Vec4>());
@@ -97,5 +108,11 @@ fn params(reflection: &Reflection, member: &Member, mirror: &Mirror, scroll: Vec
         is_fogged: f32::from(reflection.is_fogged),
         noise_slot: noise_slot as f32,
         padding: 0.0,
+        level: view.plane.level,
+        slack: if pane.thickness() > 0.0 { SLAB_SLACK * pane.thickness() } else { f32::MAX },
+        ripples: mirror.ripples_on(member.water),
+        ripples_to_a_tile: tile / mirror.ripple_length(pane.size()),
+        sky: reflection.clear_color.to_vec3(),
+        highest: member.relief.above,
     }
 }

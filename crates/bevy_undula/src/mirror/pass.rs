@@ -29,6 +29,7 @@ pub(super) fn plugin(app: &mut App) {
         .init_resource::<resolve::Pipelines>()
         .add_systems(Render, (cut_at_mirror, forget_gpu_culled).in_set(RenderSystems::CreateViews))
         .add_systems(Render, prepare.in_set(RenderSystems::PrepareResources))
+        .add_systems(Render, skip_clustering.after(RenderSystems::Prepare).before(RenderSystems::Render))
         .add_systems(Render, views::forget_gone_views.in_set(RenderSystems::Cleanup))
         .add_systems(Core3d, look_from_afar.after(Core3dSystems::Prepass).before(Core3dSystems::MainPass))
         .add_systems(Core3d, (erase, finish).in_set(Core3dSystems::MainPass));
@@ -42,6 +43,14 @@ fn cut_at_mirror(mut views: Query<(&mut ExtractedView, &ReflectionPass)>) {
 /// Bevy gives a camera its textures only if it is going to copy them out, which `resolve::finish` does instead.
 fn skip_copy(mut cameras: Query<&mut ExtractedCamera, With<ReflectionPass>>) {
     cameras.iter_mut().for_each(|mut camera| camera.output_mode = CameraOutputMode::Skip);
+}
+
+fn skip_clustering(passes: Query<(Entity, &ReflectionPass)>, mut commands: Commands) {
+    for (view, pass) in &passes {
+        if !pass.needs_clusters {
+            views::skip_clustering(&mut commands.entity(view));
+        }
+    }
 }
 
 /// The main world lists these itself, since Bevy would show them all, whatever the mirror leaves out.

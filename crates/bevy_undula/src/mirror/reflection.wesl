@@ -1,4 +1,4 @@
-// Turns what a reflection's camera drew into the pictures that `mirror.wesl` reads.
+// Turns what a reflection's camera drew into the pictures that `picture.wesl` reads.
 
 import bevy_core_pipeline::fullscreen_vertex_shader::FullscreenVertexOutput;
 
@@ -58,7 +58,7 @@ fn depth_at(texel: vec2<u32>) -> f32 {
 fn height_of(uv: vec2<f32>, depth: f32) -> f32 {
     let clip = vec4(uv * vec2(2.0, -2.0) + vec2(-1.0, 1.0), depth, 1.0);
     let scale = dot(measures.scale_from_clip, clip);
-    return select(FAR, clamp(dot(measures.height_from_clip, clip) / scale, 0.0, FAR), depth > 0.0 && scale > 0.0);
+    return select(FAR, clamp(dot(measures.height_from_clip, clip) / scale, -FAR, FAR), depth > 0.0 && scale > 0.0);
 }
 
 // Clears what is out of range, before it can be seen through glass that is not.
@@ -83,7 +83,7 @@ fn fragment(in: FullscreenVertexOutput) -> Pictures {
     out.color.a = max(out.color.a, measures.sky);
     out.color *= f32(height <= measures.range);
     // What is near the mirror counts for more, so that it stays sharp beside the sky.
-    let weight = out.color.a / (0.02 + min(height, 2.0));
-    out.heights = vec4(height, height * weight, weight, 0.0);
+    let weight = out.color.a / (0.02 + clamp(height, 0.0, 2.0));
+    out.heights = vec4(height, max(height, 0.0) * weight, weight, 0.0);
     return out;
 }

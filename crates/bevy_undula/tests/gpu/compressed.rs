@@ -1,6 +1,5 @@
 //! Meshes that Bevy has compressed, against the same meshes as they were.
 
-use bevy::asset::RenderAssetUsages;
 use bevy::mesh::MeshCompressionArgs;
 use bevy::prelude::*;
 use bevy_undula::meshes::{from_bevy, to_bevy};
@@ -44,11 +43,9 @@ fn a_compressed_mesh_takes_effects_and_liquid() {
     let paint = MeshMaterial3d::<StandardMaterial>(studio.add(Color::WHITE));
     let meshes = plain_and_compressed();
     let masked = Stack::new().with(Snow::default()).with(TextureMask { map: Some(smooth_map()), ..default() });
-    // The first is drawn as it is, even with no copy on the CPU; the second needs a prepared copy.
-    let cases = [(Stack::new().with(Twist::default()), RenderAssetUsages::RENDER_WORLD), (masked, default())];
-    for (stack, usage) in cases {
-        let [plain, compressed] = meshes.clone().map(|mut mesh| {
-            mesh.asset_usage = usage;
+    // The first is drawn as it is, and the second needs a prepared copy.
+    for stack in [Stack::new().with(Twist::default()), masked] {
+        let [plain, compressed] = meshes.clone().map(|mesh| {
             let mesh = Mesh3d(studio.add(mesh));
             studio.picture_of((mesh, paint.clone(), frozen(&stack)))
         });

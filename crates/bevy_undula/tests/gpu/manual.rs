@@ -26,6 +26,10 @@ mod snippets {
         }
     }
 
+    fn throw_stone(In(point): In<Vec3>, mut clock: Single<&mut EffectClock>) {
+        clock.splash(point, 1.0);
+    }
+
     fn respawn(bottle: Single<(&mut Transform, &mut LiquidState)>) {
         let (mut transform, mut state) = bottle.into_inner();
         transform.translation = Vec3::Y;
@@ -108,6 +112,12 @@ mod snippets {
         {
             let floor = Entity::PLACEHOLDER;
             let clip = Clip { mirror: Some(follow(floor)), ..default() };
+            let puddles = TextureMask { threshold: 0.4, softness: 0.3, octaves: 3, ..default() };
+            commands.entity(floor).insert(Effects::new().with(Reflective::default()).with(puddles));
+            let boat = floor;
+            let splash = Splash { movers: vec![follow(boat)], wavelength: Some(0.4), ..default() };
+            let hull = Hull { boat: Some(follow(boat)), ..default() };
+            commands.entity(floor).insert(Effects::new().with(splash).with(hull));
         }
         {
             let options = undula_io::Options { own_effects: vec![Pulse::describe()], ..Default::default() };

@@ -83,6 +83,20 @@ pub struct Needs {
     pub two_sided: bool,
     /// When to blend with what lies behind.
     pub blending: Blending,
+    /// What a mirror on the object should look like.
+    pub water: WaterKind,
+}
+
+/// Whether a surface is water.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum WaterKind {
+    /// It is not.
+    #[default]
+    None,
+    /// A pond or a puddle.
+    Still,
+    /// Open water, which the wind ripples.
+    Sea,
 }
 
 /// When an opaque material must blend instead.

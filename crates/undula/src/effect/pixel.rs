@@ -3,7 +3,7 @@
 use super::space::{Object, Spaces};
 use crate::Space;
 use crate::expr::{FieldSource, Scalar, Vector};
-use crate::graph::{Attribute, Mark};
+use crate::graph::{Attribute, Axis, Mark};
 use crate::param::TracedMap;
 
 /// What [`Effect::shade`](crate::Effect::shade) works on. Change its colour, alpha, emission and finish.
@@ -31,6 +31,12 @@ pub struct Pixel {
     pub object: Object,
     vertex_alpha: Scalar,
     pub(crate) cut: Option<Scalar>,
+    /// The share of a mirror's reflection that shows, if an effect has limited it.
+    pub(crate) reflection: Option<Scalar>,
+    /// Whether height queries must find the surface even where it is discarded.
+    pub(crate) carries_boats: bool,
+    /// Of the present effect's bumps, in its space.
+    slope: Option<Vector>,
 }
 
 impl Pixel {
@@ -54,6 +60,14 @@ impl Pixel {
         self.cut = Some(self.cut.map_or(test, |earlier| earlier.max(test)));
     }
 
+    /// Shades the surface as if it were raised by `height`, for detail that is finer than the mesh.
+    ///
+    /// The height must be worked out from [`position`](Self::position).
+    pub fn bump(&mut self, height: Scalar) {
+        let slope = self.position.map(|along| height.derivative(Axis::Node(along.0)));
+        self.slope = Some(self.slope.map_or(slope, |earlier| earlier + slope));
+    }
+
     /// The material's own look. The CPU knows only the vertex colour.
     pub(crate) fn unshaded(spaces: &Spaces, world_position: Vector, world_normal: Vector) -> Self {
         let provided = |fallback: Vector, fields: [&'static str; 3]| {
@@ -74,6 +88,9 @@ impl Pixel {
             object: spaces.object(Space::World),
             vertex_alpha: vertex_color(3).provided_as("vertex_alpha"),
             cut: None,
+            reflection: None,
+            carries_boats: false,
+            slope: None,
         }
     }
 
@@ -91,12 +108,14 @@ impl Pixel {
             position: start.map(|c| c.marked(Mark::Interpolated)),
             object: spaces.object(space),
             cut: None,
+            reflection: None,
             ..*self
         };
         if space == Space::Object {
             seen.drawn_position = spaces.world_to(space).point(self.drawn_position);
             seen.normal = spaces.world_from_object.matrix.transposed().times(self.normal).normalize();
         }
+        let normal = seen.normal;
         shade(&mut seen);
         let share = strength.saturate() * weight;
         self.color = self.color.mix(seen.color, share);
@@ -106,6 +125,16 @@ impl Pixel {
         self.metallic = self.metallic.mix(seen.metallic, share);
         self.transmission = self.transmission.mix(seen.transmission, share);
         self.vertex_alpha = seen.vertex_alpha;
+        self.carries_boats = seen.carries_boats;
+        if let Some(reflection) = seen.reflection {
+            // Where masks overlap, the larger share counts.
+            self.reflection = Some(self.reflection.unwrap_or(Scalar::ZERO).max(reflection * share));
+        }
+        if let Some(slope) = seen.slope {
+            let turned = normal - slope.reject(normal) * share;
+            let to_world = spaces.world_from_object.matrix.for_normals();
+            self.normal = if space == Space::Object { to_world.times(turned) } else { turned }.normalize();
+        }
         if let Some(cut) = seen.cut {
             self.discard_if_positive(strength.if_positive((weight - 0.5).if_positive(cut, -1.0), -1.0));
         }

@@ -43,6 +43,8 @@ catalogue! {
     wind::Wind,
     lattice::Lattice,
     jiggle::Jiggle,
+    splash::Splash,
+    hull::Hull,
     sphere_mask::SphereMask,
     box_mask::BoxMask,
     gradient_mask::GradientMask,

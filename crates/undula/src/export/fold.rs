@@ -76,6 +76,8 @@ pub(super) fn fold(
                 Meaning::Of(parameter, component) => folder.input(Input::Parameter(parameter, component)),
             },
             Op::Phase(_) => folder.phase(args[0]),
+            // Rings have a history, which shader code cannot keep.
+            Op::Ring(_) => Id::ZERO,
             Op::Lag(_) => {
                 springs += 1;
                 parameters.push(Parameter { name: format!("spring{springs}_lag"), value: vec![0.0], info: None });

@@ -16,6 +16,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(crate) use matrix::{Matrix, Transform};
+pub(crate) use noise::random;
 pub use noise::{fractal_noise, noise};
 pub use scalar::{Scalar, TINY};
 pub use vector::Vector;
@@ -23,6 +24,7 @@ pub use vector::Vector;
 use crate::Selection;
 use crate::graph::{Graph, Id, Op};
 use crate::param::TracedSampling;
+use crate::rings::RingNodes;
 
 /// A [`Field`](crate::mesh::Field) before an instance gives it its numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,10 +55,11 @@ pub(crate) struct Recording {
     /// Whose stack is being traced: 0 is the object's own, 1 that of the object around it, and so on.
     pub(crate) depth: usize,
     pub(crate) phases: Vec<Id>,
-    /// For each phase and lag, where its state is kept.
+    /// For each phase, lag and ring, where its state is kept.
     pub(crate) clock_keys: FxHashMap<Id, ClockKey>,
     /// Each lag, with its target, frequency, damping and limit.
     pub(crate) springs: Vec<(Id, [Id; 4])>,
+    pub(crate) rings: Vec<RingNodes>,
     /// What the surface must carry.
     pub(crate) fields: Vec<FieldSource>,
     /// For each of `fields`, the `depth` that first read it.
@@ -87,7 +90,7 @@ pub(crate) struct ClockKey {
 
 impl Recording {
     /// Adds a node whose value is kept in the clock of the stack that is being traced.
-    fn insert_clocked(&mut self, op: fn(u64) -> Op, operands: &[Id]) -> Id {
+    pub(crate) fn insert_clocked(&mut self, op: fn(u64) -> Op, operands: &[Id]) -> Id {
         self.effect_key = self.effect_key.wrapping_add(1);
         let key = ClockKey { depth: self.depth, key: self.effect_key };
         // Equal effects on an object and on one around it have equal keys, but must not share a node.

@@ -12,6 +12,12 @@ pub fn noise(point: Vector, seed: Scalar) -> Scalar {
     (Scalar(value) * 3.0).within(-4.5, 4.5)
 }
 
+/// A number from 0 to 1 that is scrambled from two whole numbers.
+pub(crate) fn random(a: Scalar, b: Scalar) -> Scalar {
+    const HASHES: f32 = (1 << 21) as f32;
+    a.hash(b) * (1.0 / HASHES)
+}
+
 impl Number for Scalar {
     fn floor(self) -> Self {
         Scalar::floor(self)

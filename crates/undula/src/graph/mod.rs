@@ -76,6 +76,8 @@ pub(crate) enum Op {
     Phase(u64),
     /// How far a spring trails its target. The clock works it out.
     Lag(u64),
+    /// One of the numbers of a ring on water. The clock works it out.
+    Ring(u64),
     Attribute(Attribute, u8),
     Math(Math),
     /// One channel of a map, at (u, v).
@@ -188,7 +190,7 @@ impl Graph {
         let rate = match op {
             Op::Constant(_) => Rate::Constant,
             Op::Input(_) => Rate::Object,
-            Op::Phase(_) | Op::Lag(_) => Rate::Frame,
+            Op::Phase(_) | Op::Lag(_) | Op::Ring(_) => Rate::Frame,
             Op::Attribute(..) | Op::Sample { .. } | Op::Mark(_) => Rate::Varying,
             Op::Math(_) => operands.iter().fold(Rate::Constant, |rate, &id| rate.max(self.rate(id))),
         };

@@ -1,4 +1,4 @@
-//! Flat mirrors: their parameters, their plane, and the view that shows what they reflect.
+//! Mirrors: their parameters, their plane, and the view that shows what they reflect.
 //!
 //! ```
 //! use undula::glam::{Affine3A, Vec3};
@@ -10,11 +10,15 @@
 //! # Ok::<(), undula::Error>(())
 //! ```
 
+mod faces;
 mod pane;
 mod params;
+mod reflective;
 mod ripple;
 mod view;
 
+pub use faces::Faces;
 pub use pane::Pane;
 pub use params::Mirror;
-pub use view::{Eye, Sighting, View};
+pub use reflective::Reflective;
+pub use view::{Eye, Relief, Sighting, View};

@@ -2,12 +2,12 @@ use glam::{Affine3A, Vec2, Vec3};
 
 use crate::mesh::Mesh;
 use crate::param::Mover;
-use crate::{Error, Plane};
+use crate::{Bounds, Error, Plane};
 
 /// How far a vertex may lie from a mirror's plane, as a share of the mirror's size.
-const FLATNESS: f32 = 1e-3;
+pub(super) const FLATNESS: f32 = 1e-3;
 
-/// The parallelogram around a flat mesh.
+/// The parallelogram around a flat mesh, or around a slab's face.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pane {
     /// Its middle.
@@ -16,6 +16,8 @@ pub struct Pane {
     pub normal: Vec3,
     /// From the middle to two neighbouring sides.
     half_sides: [Vec3; 2],
+    /// From a slab's face to its back.
+    depth: Vec3,
 }
 
 impl Pane {
@@ -32,16 +34,24 @@ impl Pane {
         let is_reversed = areas.map(|area| area.dot(normal)).sum::<f64>() < -1e-3 * normal.length_squared();
         let normal = (if is_reversed { -normal } else { normal }).try_normalize().ok_or(Error::NoArea)?.as_vec3();
 
+        let used = mesh.triangles.iter().flat_map(|&triangle| mesh.corners(triangle));
+        let (pane, bounds) = Pane::around(normal, used, 0.0);
+        let off_plane = bounds.extent().z / 2.0;
+        let rounding = bounds.center().abs().max_element() * 4.0 * f32::EPSILON;
+        if off_plane > FLATNESS * bounds.size() + rounding {
+            return Err(Error::NotFlat { percent: 100.0 * off_plane / bounds.size() });
+        }
+        Ok(pane)
+    }
+
+    /// The pane around points, and their box along its two sides and its normal.
+    pub(super) fn around(normal: Vec3, points: impl IntoIterator<Item = Vec3>, thickness: f32) -> (Self, Bounds) {
         let along = if normal.x.abs() < 0.9 { Vec3::X } else { Vec3::Z }.reject_from_normalized(normal).normalize();
         let frame = glam::Mat3::from_cols(along, along.cross(normal), normal);
-        let used = mesh.triangles.iter().flat_map(|&triangle| mesh.corners(triangle));
-        let bounds = crate::Bounds::around(used.map(|corner| frame.transpose() * corner));
+        let bounds = Bounds::around(points.into_iter().map(|point| frame.transpose() * point));
         let half = bounds.extent() / 2.0;
-        let rounding = bounds.center().abs().max_element() * 4.0 * f32::EPSILON;
-        if half.z > FLATNESS * bounds.size() + rounding {
-            return Err(Error::NotFlat { percent: 100.0 * half.z / bounds.size() });
-        }
-        Ok(Pane { center: frame * bounds.center(), normal, half_sides: [frame.x_axis * half.x, frame.y_axis * half.y] })
+        let half_sides = [frame.x_axis * half.x, frame.y_axis * half.y];
+        (Pane { center: frame * bounds.center(), normal, half_sides, depth: normal * -thickness }, bounds)
     }
 
     /// The pane once transformed; `None` if that leaves it no area, or is not finite.
@@ -51,7 +61,8 @@ impl Pane {
         // A mirroring turns the sides around, but not the front.
         let handedness = if transform.matrix3.determinant() < 0.0 { -1.0 } else { 1.0 };
         let center = Some(transform.transform_point3(self.center)).filter(|center| center.is_finite())?;
-        Some(Pane { center, normal: v.cross(u).try_normalize()? * handedness, half_sides })
+        let depth = transform.transform_vector3(self.depth);
+        Some(Pane { center, normal: v.cross(u).try_normalize()? * handedness, half_sides, depth })
     }
 
     /// Its plane, with the front above it.
@@ -62,6 +73,16 @@ impl Pane {
     /// Its longer side.
     pub fn size(&self) -> f32 {
         2.0 * self.half_sides[0].length().max(self.half_sides[1].length())
+    }
+
+    /// Its shorter side.
+    pub fn width(&self) -> f32 {
+        2.0 * self.half_sides[0].length().min(self.half_sides[1].length())
+    }
+
+    /// How far its mesh reaches behind it; 0 for a flat one.
+    pub fn thickness(&self) -> f32 {
+        self.depth.dot(self.normal).abs()
     }
 
     /// Two unit vectors in its plane, at right angles. On a floor they are X and Z.

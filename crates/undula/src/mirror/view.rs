@@ -13,6 +13,26 @@ const WIDEST_BLUR: f32 = 0.06;
 /// How far past the screen's edges a ripple or a blur can see, as a share of the screen.
 const OVERSCAN: f32 = 0.1;
 
+/// How far around a bent mirror its reflection is drawn, in radians. Rays that turn by more are folded back.
+const BEND_MARGIN: f32 = 0.08;
+/// How far past the screen's edges that goes, as a share of the screen.
+const BEND_OVERSCAN: f32 = 0.015;
+/// The scene is cut below a surface's troughs, but never lower than this share of the way down to the camera.
+const DEEPEST_CUT: f32 = 0.8;
+
+/// How a mirror's surface differs from its pane.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Relief {
+    /// How far effects can move it behind the pane.
+    pub below: f32,
+    /// How far they can move it in front.
+    pub above: f32,
+    /// How far they can move its edges outward.
+    pub sideways: f32,
+    /// Whether its normals differ from the pane's.
+    pub bends: bool,
+}
+
 /// A camera that may see mirrors.
 #[derive(Clone, Copy, Debug)]
 pub struct Eye {
@@ -32,6 +52,8 @@ pub struct Sighting {
     max: Vec2,
     /// The least depth of the mirror in the eye's space.
     nearest: f32,
+    /// How far behind the plane the scene is cut.
+    sink: f32,
 }
 
 impl Sighting {
@@ -41,6 +63,7 @@ impl Sighting {
             min: self.min.min(other.min),
             max: self.max.max(other.max),
             nearest: self.nearest.min(other.nearest),
+            sink: self.sink.max(other.sink),
         }
     }
 
@@ -69,31 +92,83 @@ impl Eye {
         self.clip_from_view.row(3) == Vec4::W
     }
 
-    /// Where it sees the front of a mirror, with a margin for ripple and blur; `None` if it does not.
+    /// Where it sees the front of a flat mirror, with a margin for ripple and blur; `None` if it does not.
     pub fn sees(&self, pane: &Pane, mirror: &Mirror) -> Option<Sighting> {
+        self.sees_surface(pane, mirror, Relief::default(), None)
+    }
+
+    /// The same for any surface. If the eye draws a reflection, it sees only what is in front of its `own_mirror`.
+    pub fn sees_surface(
+        &self,
+        pane: &Pane,
+        mirror: &Mirror,
+        relief: Relief,
+        own_mirror: Option<Plane>,
+    ) -> Option<Sighting> {
         let view_from_world = self.world_from_view.inverse();
-        let (position, backward) = (Vec3::from(self.world_from_view.translation), self.world_from_view.z_axis.into());
-        let toward_eye = if self.is_orthographic() { backward } else { position - pane.center };
-        if pane.normal.dot(toward_eye) <= 1e-6 * toward_eye.length() {
+        let position = Vec3::from(self.world_from_view.translation);
+        let toward_eye =
+            if self.is_orthographic() { self.world_from_view.z_axis.into() } else { position - pane.center };
+        let eye_height = pane.normal.dot(toward_eye);
+        if eye_height <= 1e-6 * toward_eye.length() {
             return None;
         }
+        let sink = if self.is_orthographic() { relief.below } else { relief.below.min(DEEPEST_CUT * eye_height) };
+
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| self.clip_from_view.row(row));
-        let corners = pane.corners().map(|corner| view_from_world.transform_point3(corner).extend(1.0));
-        let seen = [w - z, z, w + x, w - x, w + y, w - y].into_iter().fold(corners.to_vec(), cut);
+        let mut walls = vec![w - z, z, w + x, w - x, w + y, w - y];
+        if let Some(Plane { normal, level }) = own_mirror {
+            walls.push(Mat4::from(self.world_from_view).transpose() * normal.extend(-level));
+        }
+        let mut seen = Vec::new();
+        for side in sides(pane, relief) {
+            let corners = side.map(|corner| view_from_world.transform_point3(corner).extend(1.0));
+            seen.extend(walls.iter().copied().fold(corners.to_vec(), cut));
+        }
 
         let [u, v] = [0, 1].map(|i| view_from_world.transform_vector3(pane.axes()[i] * mirror.greatest_shift()[i]));
-        let on_screen = |point: Vec4| {
-            let clip = self.clip_from_view * point;
-            (clip.xy() / clip.w.max(1e-12)).clamp(Vec2::splat(-1.0 - 2.0 * OVERSCAN), Vec2::splat(1.0 + 2.0 * OVERSCAN))
-        };
+        let mut whole: Option<Sighting> = None;
+        for point in seen {
+            for shift in [u + v, u - v, v - u, -u - v] {
+                let clip = self.clip_from_view * (point + shift.extend(0.0));
+                let limit = Vec2::splat(1.0 + 2.0 * OVERSCAN);
+                let place = (clip.xy() / clip.w.max(1e-12)).clamp(-limit, limit);
+                let around = Sighting { min: place, max: place, nearest: -point.z - shift.z, sink };
+                whole = Some(whole.map_or(around, |whole| whole.union(around)));
+            }
+        }
+        let mut whole = whole.filter(|whole| whole.area() > 0.0)?;
+        if relief.bends {
+            // A parallel view has no angles, so it takes the same share of its screen as an ordinary one.
+            let focal = Vec2::new(self.clip_from_view.x_axis.x, self.clip_from_view.y_axis.y).abs();
+            let margin = BEND_MARGIN * if self.is_orthographic() { focal * (2.4 / focal.y) } else { focal };
+            let limit = Vec2::splat(1.0 + 2.0 * BEND_OVERSCAN);
+            whole.min = whole.min.min((whole.min - margin).max(-limit));
+            whole.max = whole.max.max((whole.max + margin).min(limit));
+        }
         let blur = 2.0 * WIDEST_BLUR * mirror.blur * self.size.y / self.size;
-        let around = |(&point, shift): (&Vec4, Vec3)| {
-            let place = on_screen(point + shift.extend(0.0));
-            Sighting { min: place - blur, max: place + blur, nearest: -point.z - shift.z }
-        };
-        let shifted = seen.iter().flat_map(|point| [u + v, u - v, v - u, -u - v].map(|shift| (point, shift)));
-        shifted.map(around).reduce(Sighting::union).filter(|sighting| sighting.area() > 0.0)
+        Some(Sighting { min: whole.min - blur, max: whole.max + blur, ..whole })
     }
+}
+
+/// The sides of the box that a surface stays in.
+fn sides(pane: &Pane, relief: Relief) -> Vec<[Vec3; 4]> {
+    let corners = pane.corners();
+    if relief.below + relief.above + relief.sideways == 0.0 {
+        return vec![corners];
+    }
+    let [u, v] = pane.axes();
+    let widened = corners.map(|corner| {
+        let outward = corner - pane.center;
+        corner + (u * u.dot(outward).signum() + v * v.dot(outward).signum()) * relief.sideways
+    });
+    let low = widened.map(|corner| corner - pane.normal * relief.below);
+    let high = widened.map(|corner| corner + pane.normal * relief.above);
+    let mut sides = vec![low, high];
+    for (this, next) in [(0, 1), (1, 2), (2, 3), (3, 0)] {
+        sides.push([low[this], low[next], high[next], high[this]]);
+    }
+    sides
 }
 
 /// The part of a convex polygon on the positive side of a plane.
@@ -113,7 +188,7 @@ pub struct View {
     pub world_from_view: Affine3A,
     /// The projection onto its picture, with the eye's own near plane. Lights are sorted by it.
     pub upright: Mat4,
-    /// The same with the mirror as its near plane, which cuts off all that is behind it. Meshes are drawn by it.
+    /// The same with `cut` as its near plane, which cuts off all that is behind it. Meshes are drawn by it.
     pub oblique: Mat4,
     /// `upright`, for only the part of the picture that is needed.
     pub needed: Mat4,
@@ -121,6 +196,10 @@ pub struct View {
     pub needed_uvs: Vec4,
     /// The mirror.
     pub plane: Plane,
+    /// Nothing behind this is reflected. It lies below the troughs of the mirror's waves.
+    pub cut: Plane,
+    /// The pixels of the needed part.
+    needed_size: Vec2,
     /// Nothing at a lesser depth than this is reflected.
     pub nearest: f32,
     /// A pixel's distance from the mirror is the first of these over the second, each times `(x, y, depth, 1)`.
@@ -148,7 +227,8 @@ impl View {
         let position = Vec3::from(world_from_view.translation);
         let lift = 2e-5 * sighting.nearest.abs() + 4.0 * f32::EPSILON * position.abs().max_element();
         let height = Mat4::from(world_from_view).transpose() * normal.extend(-level - lift);
-        let oblique = with_near_plane(upright.as_dmat4(), height.as_dvec4(), eye.is_orthographic());
+        let above_cut = height + Vec4::W * sighting.sink;
+        let oblique = with_near_plane(upright.as_dmat4(), above_cut.as_dvec4(), eye.is_orthographic());
         let from_clip = oblique.as_dmat4().inverse();
         View {
             world_from_view,
@@ -157,9 +237,16 @@ impl View {
             needed: cropped(needed_size),
             needed_uvs: spare.extend(1.0).extend(1.0),
             plane,
+            cut: Plane { normal, level: level - sighting.sink },
+            needed_size,
             nearest: sighting.nearest,
             height_from_clip: [from_clip.transpose() * height.as_dvec4(), from_clip.row(3)].map(|row| row.as_vec4()),
         }
+    }
+
+    /// Itself, as a camera that sees other mirrors.
+    pub fn eye(&self) -> Eye {
+        Eye { world_from_view: self.world_from_view, clip_from_view: self.needed, size: self.needed_size }
     }
 
     /// The corners of the needed part at a depth, in its own space: bottom right, top right, top left, bottom left.

@@ -17,6 +17,8 @@ pub struct Mover {
     pub radius: f32,
     /// Its unit up axis; for a mirror, the normal.
     pub up: Vec3,
+    /// From its centre to three sides of its box, along its [`upright_axes`](Self::upright_axes). Zero if it has no box.
+    pub half_sides: [Vec3; 3],
     /// Whether it acts. False while the thing that it follows is missing.
     pub present: bool,
     /// What it follows, by an engine's own number. The engine keeps the other fields up to date.
@@ -24,18 +26,28 @@ pub struct Mover {
 }
 
 impl Mover {
-    const ABSENT: Mover = Mover { center: Vec3::ZERO, radius: 0.0, up: Vec3::Y, present: false, follows: None };
+    const ABSENT: Mover = Mover { present: false, ..Mover::at(Vec3::ZERO, 0.0) };
 
     /// A ball that stays where it is put.
     pub const fn at(center: Vec3, radius: f32) -> Self {
-        Mover { center, radius, up: Vec3::Y, present: true, follows: None }
+        Mover { center, radius, up: Vec3::Y, half_sides: [Vec3::ZERO; 3], present: true, follows: None }
     }
 
     /// The ball that fits the longest side of an object's box.
     pub fn around(bounds: Bounds, world_from_object: Affine3A) -> Self {
         let (center, size) =
             (world_from_object.transform_point3(bounds.center()), bounds.size_after(world_from_object));
-        Mover { up: world_from_object.y_axis.normalize_or(Vec3::Y.into()).into(), ..Self::at(center, size * 0.5) }
+        let up = world_from_object.y_axis.normalize_or(Vec3::Y.into()).into();
+        let half_sides = Self::upright_axes(world_from_object)
+            .map(|axis| world_from_object.transform_vector3(axis * bounds.extent() * 0.5));
+        Mover { up, half_sides, ..Self::at(center, size * 0.5) }
+    }
+
+    /// An object's own axes, ordered and turned so that the second points most nearly up in the world.
+    pub fn upright_axes(world_from_object: Affine3A) -> [Vec3; 3] {
+        let rises = Vec3::AXES.map(|axis| world_from_object.transform_vector3(axis).normalize_or_zero().y);
+        let up = Vec3::from(rises).abs().max_position();
+        [Vec3::AXES[(up + 2) % 3], Vec3::AXES[up] * rises[up].signum(), Vec3::AXES[(up + 1) % 3]]
     }
 
     /// A ball that follows the engine's object `id`.
@@ -53,6 +65,8 @@ pub struct TracedMover {
     pub radius: Scalar,
     /// Its unit up axis, in world space.
     pub up: Vector,
+    /// From its centre to three sides of its box, in world space, or zero.
+    pub half_sides: [Vector; 3],
     /// 1 if it acts, else 0.
     pub present: Scalar,
 }
@@ -61,13 +75,17 @@ impl Mover {
     fn trace() -> TracedMover {
         let (center, up) = (Vector::input("center"), Vector::input("up"));
         let ([radius], [present]) = (Scalar::inputs("radius"), Scalar::inputs("present"));
-        TracedMover { center, up, radius, present }
+        let half_sides = ["half_x", "half_y", "half_z"].map(Vector::input);
+        TracedMover { center, up, radius, half_sides, present }
     }
 
     fn write(&self, numbers: &mut Vec<f32>) {
         self.center.write(numbers);
         self.up.write(numbers);
         numbers.extend([self.radius, f32::from(self.present)]);
+        for side in self.half_sides {
+            side.write(numbers);
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::expr::{ClockKey, Recording};
 use crate::graph::{Id, Math, Op, Rate};
+use crate::rings::Water;
 
 #[derive(Debug)]
 struct Step {
@@ -26,6 +27,19 @@ pub(crate) struct SpringSlots {
     pub(crate) inputs: [usize; 4],
 }
 
+#[derive(Debug)]
+pub(crate) struct RingSlots {
+    pub(crate) clock: ClockKey,
+    pub(crate) inputs: Vec<usize>,
+    pub(crate) outputs: Vec<usize>,
+}
+
+impl RingSlots {
+    pub(crate) fn water(&self, values: &[f32]) -> Water<f32> {
+        Water::of(&self.inputs.iter().map(|&slot| values[slot]).collect::<Vec<_>>())
+    }
+}
+
 /// Lays out an instance's values: everything computed, then the inputs, which are rewritten in place.
 #[derive(Debug)]
 pub(crate) struct Hoisted {
@@ -37,10 +51,12 @@ pub(crate) struct Hoisted {
     first_clocked: usize,
     pub(crate) phases: Vec<PhaseSlots>,
     pub(crate) springs: Vec<SpringSlots>,
+    pub(crate) rings: Vec<RingSlots>,
 }
 
 impl Hoisted {
-    pub(super) fn new(Recording { graph, input_count, springs, clock_keys, .. }: &Recording, live: &[Id]) -> Self {
+    pub(super) fn new(recording: &Recording, live: &[Id]) -> Self {
+        let Recording { graph, input_count, springs, clock_keys, .. } = recording;
         let mut ids: Vec<Id> = live.iter().copied().filter(|&id| !graph.is_varying(id)).collect();
         ids.sort_by_key(|&id| graph.rate(id));
         let (inputs, computed): (Vec<Id>, Vec<Id>) =
@@ -76,7 +92,12 @@ impl Hoisted {
             })
         };
         let springs = springs.iter().filter_map(spring).collect();
-        Hoisted { slots, computed, input_count: *input_count as usize, steps, first_clocked, phases, springs }
+        let mut rings = Vec::new();
+        for nodes in &recording.rings {
+            let [inputs, outputs] = [&nodes.inputs, &nodes.outputs].map(|ids| ids.iter().map(|id| slots[id]).collect());
+            rings.push(RingSlots { clock: clock_keys[&nodes.outputs[0]], inputs, outputs });
+        }
+        Hoisted { slots, computed, input_count: *input_count as usize, steps, first_clocked, phases, springs, rings }
     }
 
     /// Where a live node that does not vary keeps its value.

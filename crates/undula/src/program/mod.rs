@@ -87,6 +87,8 @@ impl Program {
         let (outputs, mut recording) = record(|| trace::trace(stack, enclosing, mount, for_tools));
         let defaults = recording.defaults.iter().filter(|_| for_tools).flat_map(|default| default.1.iter().copied());
         let hung = recording.springs.iter().flat_map(|spring| spring.1);
+        let hung =
+            hung.chain(recording.rings.iter().flat_map(|rings| rings.inputs.iter().chain(&rings.outputs).copied()));
         let live = recording.graph.schedule(outputs.all().chain(hung).chain(defaults), |_, node| match node.op {
             Op::Mark(Mark::Within) | Op::Phase(_) => &node.args,
             _ => node.operands(),
@@ -135,12 +137,17 @@ impl Program {
 
     /// Whether it changes with time.
     pub fn is_animated(&self) -> bool {
-        !self.hoisted.phases.is_empty() || self.has_springs()
+        !self.hoisted.phases.is_empty() || self.has_springs() || self.has_rings()
     }
 
     /// Whether it reacts to how the object has moved, so that its clock must see every step.
     pub fn has_springs(&self) -> bool {
         !self.hoisted.springs.is_empty()
+    }
+
+    /// Whether it keeps rings where its movers have been, so that its clock must see every step.
+    pub fn has_rings(&self) -> bool {
+        !self.hoisted.rings.is_empty()
     }
 
     /// Whether it moves vertices.
@@ -151,6 +158,11 @@ impl Program {
     /// Whether it changes the look of pixels.
     pub fn shades(&self) -> bool {
         self.outputs.shades
+    }
+
+    /// Whether it turns the shading normal.
+    pub fn bumps(&self) -> bool {
+        self.outputs.bumped.is_some()
     }
 
     /// Whether it adds light of its own.
@@ -178,7 +190,7 @@ impl Program {
         self.outputs.fields.iter().any(|field| matches!(field, FieldSource::Exposure(_)))
     }
 
-    /// Whether it changes roughness or metalness.
+    /// Whether it changes roughness, metalness, transmission or the shading normal.
     pub fn changes_finish(&self) -> bool {
         self.outputs.changes_finish
     }

@@ -19,10 +19,16 @@ pub(crate) struct Outputs {
     pub(crate) tangent: [Id; 4],
     /// Colour, alpha, emission, roughness and metallic.
     pub(crate) look: [Id; 9],
-    /// The share of the material's transmission that is left. Only the plugin draws it.
+    /// The share of the material's transmission that is left.
     pub(super) transmission: Id,
+    /// The share of a mirror's reflection that shows.
+    pub(super) reflection: Id,
+    /// The shading normal in world space, if bumps turn it.
+    pub(super) bumped: Option<[Id; 3]>,
     /// Above zero where the pixel is discarded.
     pub(crate) cut: Option<Id>,
+    /// Whether height queries find the surface there all the same.
+    pub(crate) carries_boats: bool,
     /// The undeformed position in object space.
     pub(super) rest: [Id; 3],
     /// The displacement in object space, and the rest of it in world space.
@@ -52,6 +58,11 @@ impl Outputs {
         self.look.into_iter().chain(self.cut)
     }
 
+    /// The results for pixels that only the plugin draws.
+    pub(super) fn of_plugin(&self) -> impl Iterator<Item = Id> + use<> {
+        [self.transmission, self.reflection].into_iter().chain(self.bumped.into_iter().flatten())
+    }
+
     pub(super) fn all(&self) -> impl Iterator<Item = Id> {
         let directions = self.fields.iter().filter_map(|field| match field {
             FieldSource::Exposure(direction) => Some(*direction),
@@ -60,7 +71,7 @@ impl Outputs {
         let vectors = self.offsets.into_iter().chain(directions).flatten();
         self.of_vertex()
             .chain(self.of_pixel())
-            .chain([self.transmission])
+            .chain(self.of_plugin())
             .chain(vectors)
             .chain(self.stretch)
             .chain(self.max_edges.iter().flatten().copied())
@@ -225,23 +236,29 @@ pub(super) fn trace(stack: &Stack, enclosing: &[&Stack], mount: Mount, stays_loc
     }
 
     let look = pixel.look().map(|value| value.0);
-    let covers = pixel.transmission.0 != unshaded.transmission.0;
+    let bumped = Some(pixel.normal.ids()).filter(|&normal| normal != unshaded.normal.ids());
+    let has_own_finish = pixel.transmission.0 != unshaded.transmission.0 || bumped.is_some();
     Outputs {
         position: position.ids(),
         normal: normal.ids(),
         tangent: tangent.map(|component| component.0),
         look,
         transmission: pixel.transmission.0,
+        reflection: pixel.reflection.unwrap_or(Scalar::ONE).0,
+        bumped,
         cut: pixel.cut.map(|cut| cut.0),
+        carries_boats: pixel.carries_boats,
         rest: vertex.rest.ids(),
         offsets: [vertex.object_offset.ids(), vertex.world_offset.ids()],
         max_edges,
         in_world,
         deforms: !(vertex.object_offset.is_zero() && vertex.world_offset.is_zero()),
-        shades: covers || look != unshaded.look().map(|value| value.0),
+        shades: has_own_finish || look != unshaded.look().map(|value| value.0),
         glows: recording(|r| !is_only_dimmed(&r.graph, pixel.emission.x.0)),
         stretch: std::array::from_fn(|i| Matrix::jacobian(position, Side::Own).0[i / 3].ids()[i % 3]),
-        changes_finish: covers || pixel.roughness.0 != unshaded.roughness.0 || pixel.metallic.0 != unshaded.metallic.0,
+        changes_finish: has_own_finish
+            || pixel.roughness.0 != unshaded.roughness.0
+            || pixel.metallic.0 != unshaded.metallic.0,
         selections: recording(|r| r.selections.clone()),
         mesh_reads: recording(|r| r.mesh_reads.clone()),
         fields: recording(|r| r.fields.clone()),

@@ -46,7 +46,7 @@ pub(super) struct Stages {
 
 impl Stages {
     pub(super) fn new(graph: &Graph, outputs: &Outputs) -> Self {
-        let pixel = graph.schedule(outputs.of_pixel().chain([outputs.transmission]), |id, node| match node.op {
+        let pixel = graph.schedule(outputs.of_pixel().chain(outputs.of_plugin()), |id, node| match node.op {
             Op::Mark(Mark::Interpolated | Mark::Provided(_)) => &[],
             _ if graph.is_varying(id) => node.operands(),
             _ => &[],
@@ -90,7 +90,8 @@ pub(super) fn emit(program: &Program) -> Wgsl {
         pixel_body = writer.body(&stages.pixel),
         color = list(&outputs.look[..4]),
         emission = list(&outputs.look[4..7]),
-        finish = list(&[outputs.look[7], outputs.look[8], outputs.transmission]),
+        finish = list(&[outputs.look[7], outputs.look[8], outputs.transmission, outputs.reflection]),
+        shading_normal = outputs.bumped.map_or("pixel.normal".to_owned(), |ids| format!("vec3({})", list(&ids))),
         discarded = outputs.cut.map_or("false".to_owned(), |cut| format!("{} > 0.0", writer.name(cut))),
     );
     Wgsl { code, rows: stages.uploaded.len().div_ceil(4), carried, planes, maps }
@@ -141,7 +142,7 @@ impl Writer<'_> {
                 let i = place(&self.stages.carried, id).unwrap_or(0);
                 format!("pixel.carried[{}].{}", i / 4, component(i % 4))
             }
-            Op::Mark(_) | Op::Constant(_) | Op::Input(_) | Op::Phase(_) | Op::Lag(_) => a,
+            Op::Mark(_) | Op::Constant(_) | Op::Input(_) | Op::Phase(_) | Op::Lag(_) | Op::Ring(_) => a,
         }
     }
 }

@@ -15,12 +15,16 @@ pub(super) const LEAF_TRIANGLES: usize = LANES / 3;
 impl Probe {
     /// Where a world ray first meets the surface, from either side. It passes through discarded pixels.
     pub fn cast_ray(&self, ray: Ray) -> Option<Hit> {
+        self.first_hit(ray, true)
+    }
+
+    pub(super) fn first_hit(&self, ray: Ray, passes_discarded: bool) -> Option<Hit> {
         let (triangles, vertices) = (&self.body.mesh.triangles, self.vertices());
         let mut best: Option<(f32, usize, Vec3)> = None;
         let mut try_triangle = |triangle: usize, corners: [Vec3; 3]| {
             if let Some((distance, weights)) = ray.hit(corners)
                 && best.is_none_or(|best| distance < best.0)
-                && !self.is_discarded(triangle, weights)
+                && !(passes_discarded && self.is_discarded(triangle, weights))
             {
                 best = Some((distance, triangle, weights));
             }

@@ -34,7 +34,14 @@ impl Probe {
         let reached =
             (!self.is_posed).then(|| self.bounds_now(self.body.tree().bounds())).filter(|bounds| bounds.is_finite());
         let bounds = reached.unwrap_or_else(|| Bounds::around(self.positions().iter().copied()));
-        self.cast_ray(Ray { origin: position.with_y(bounds.max.y + 0.01 * bounds.size()), direction: Vec3::NEG_Y })
+        let ray = Ray { origin: position.with_y(bounds.max.y + 0.01 * bounds.size()), direction: Vec3::NEG_Y };
+        self.first_hit(ray, self.has_holes())
+    }
+
+    /// Whether heights pass through discarded pixels. A boat must float on the water that its hull hides.
+    fn has_holes(&self) -> bool {
+        let program = self.instance.program();
+        program.discards() && !program.outputs.carries_boats
     }
 
     /// The triangle that is drawn over a point, its corners' shares there, and the height.
@@ -59,7 +66,7 @@ impl Probe {
 
     fn plan_walk(&self) -> Option<Walk> {
         let (program, placement) = (self.instance.program(), self.instance.placement());
-        let sheet = self.body.sheet().filter(|_| !self.is_posed && !program.discards())?;
+        let sheet = self.body.sheet().filter(|_| !self.is_posed && !self.has_holes())?;
         let [u, v] = sheet.axes;
         let level = |matrix: Mat3| Mat2::from_cols((matrix * u).xz(), (matrix * v).xz());
 

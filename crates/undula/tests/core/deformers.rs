@@ -57,7 +57,8 @@ fn bend_twist_and_taper_match_blenders_simple_deform() {
 fn every_default_shows_on_a_block_and_on_a_sheet() {
     let mut block = Mesh::sphere(16);
     block.positions.iter_mut().for_each(|position| *position *= 0.5 / position.abs().max_element());
-    for info in catalogue().filter(|info| info.kind == Kind::Deform && info.name != "jiggle") {
+    let needs_motion = ["jiggle", "splash"];
+    for info in catalogue().filter(|info| info.kind == Kind::Deform && !needs_motion.contains(&info.name)) {
         for mesh in [&block, &Mesh::plane(16)] {
             let out = deformed(mesh, &Stack { effects: vec![(info.create)()] }, Affine3A::IDENTITY, 0.7);
             let gap = largest_gap(&out.positions, &mesh.positions);

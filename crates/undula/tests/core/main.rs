@@ -16,6 +16,7 @@ mod samples;
 mod seams;
 mod slosh;
 mod vessels;
+mod water;
 
 use undula::glam::{Affine3A, Vec3, Vec4};
 use undula::mesh::{Mesh, Surface};

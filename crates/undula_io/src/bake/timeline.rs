@@ -248,6 +248,10 @@ impl Timeline {
                         fastest = fastest.max(f64::from(hertz) * std::f64::consts::TAU);
                     }
                 }
+                for hertz in instance.ring_frequencies() {
+                    // A ring rises in a third of a period, and the rings of a wake follow as closely.
+                    fastest = fastest.max(3.0 * f64::from(hertz) * std::f64::consts::TAU);
+                }
                 let asked = instance.relative_max_edge().map(|edge| f64::from(edge) * EDGES_PER_WAVE);
                 wavelength = wavelength.min(asked.unwrap_or(1.0));
             }

@@ -1,5 +1,6 @@
 //! The scenes, shapes and pictures that need no files. All are procedural.
 
+mod boat;
 mod noise;
 mod pictures;
 mod shapes;
@@ -23,6 +24,9 @@ const SCENES: &[(&str, &str)] = scenes![
     "pouring",
     "mirror",
     "wall_mirror",
+    "pond",
+    "street",
+    "hall",
     "wave",
     "rug",
     "explosion",
@@ -32,6 +36,8 @@ const SCENES: &[(&str, &str)] = scenes![
     "clip",
     "vertex_color",
     "gerstner",
+    "splash",
+    "hull",
     "wind",
     "ripple",
     "melt",

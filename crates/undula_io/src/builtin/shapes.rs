@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use undula::mesh::Mesh;
 use undula::param::Rgba;
 
-use super::{noise, vessels};
+use super::{boat, noise, vessels};
 
 type Shape = (&'static str, fn() -> Mesh);
 
@@ -26,6 +26,7 @@ pub(super) const ALL: &[Shape] = &[
     ("fern", fern),
     ("rock", rock),
     ("knot", knot),
+    ("boat", || fitted(boat::boat())),
 ];
 
 /// Centred, with a longest side of 1.

@@ -68,6 +68,10 @@ impl Writer<'_> {
         let (name, mut fields) = (camel_case(effect.info().name), String::new());
         for param in &effect.info().params {
             if let Some(value) = effect.get(param.name).filter(|value| *value != param.default) {
+                // A hull's underside comes from no file, and the plugin measures it again.
+                if matches!(value, Value::Map(_)) && file(param.name).is_empty() {
+                    continue;
+                }
                 let code = self.value(param, &value, file(param.name));
                 fields += &format!(
                     "{}: {}, ",

@@ -21,6 +21,8 @@ const MOST_HALVINGS: u32 = 10;
 #[derive(Debug, Default)]
 pub(super) struct History {
     has_springs: bool,
+    /// Whether it has springs or rings, which depend on what has happened.
+    has_memory: bool,
     /// At time 0 and at each key, in order: the time, and each phase's key with how far it has turned since the first.
     phases: OnceLock<Vec<(f64, Phases)>>,
     /// The clock after each [`CHECKPOINT_STEPS`] steps so far.
@@ -33,16 +35,16 @@ type Phases = Vec<(u64, f64)>;
 /// A copy may be of an edited scene, so it starts again.
 impl Clone for History {
     fn clone(&self) -> Self {
-        History { has_springs: self.has_springs, ..History::default() }
+        History { has_springs: self.has_springs, has_memory: self.has_memory, ..History::default() }
     }
 }
 
 impl Scene {
-    /// An object's clock at `time`. Its phases have added up their speeds, and its springs have followed the object,
+    /// An object's clock at `time`. Its phases have added up their speeds, and its springs and rings have followed the scene,
     /// from time 0.
     pub fn clock(&self, object: usize, time: f64) -> Clock {
         let mut clock =
-            if self.histories[object].has_springs && time > 0.0 { self.sprung(object, time) } else { Clock::at(time) };
+            if self.histories[object].has_memory && time > 0.0 { self.sprung(object, time) } else { Clock::at(time) };
         let sums = self.histories[object].phases.get_or_init(|| self.sum_phases(object));
         if !sums.is_empty() {
             let sum_until = |time: f64| {
@@ -59,6 +61,11 @@ impl Scene {
     /// Whether an object has liquid or springs, which moving it stirs.
     pub fn reacts_to_motion(&self, object: usize) -> bool {
         self.histories[object].has_springs || self.objects[object].vessel.is_some()
+    }
+
+    /// Whether an object must be stepped from time 0.
+    pub(super) fn is_stepped(&self, object: usize) -> bool {
+        self.histories[object].has_memory || self.objects[object].vessel.is_some()
     }
 
     /// Empty if the object's speeds cannot change.
@@ -121,7 +128,7 @@ impl Scene {
         added(&early, &late, 1.0).into_iter().map(|(key, sum)| (key, sum * half)).collect()
     }
 
-    /// The clock at `time`, with its springs stepped there and no phases.
+    /// The clock at `time`, with its springs and rings stepped there and no phases.
     fn sprung(&self, object: usize, time: f64) -> Clock {
         let step = |clock: &mut Clock, moment: f64| {
             let seconds = moment - clock.time();
@@ -155,7 +162,11 @@ impl Scene {
             let instance = self.instance(index, 0.0).map_err(|cause| self.error_in(index, cause))?;
             speeds.extend(turning_speeds(&instance));
             let has_springs = instance.program().has_springs();
-            self.histories.push(History { has_springs, ..History::default() });
+            self.histories.push(History {
+                has_springs,
+                has_memory: has_springs || instance.program().has_rings(),
+                ..History::default()
+            });
             if has_springs && !self.objects[index].moves() {
                 self.warnings
                     .push(self.error_in(index, "it never moves, so it does not jiggle; key its position or rotation"));

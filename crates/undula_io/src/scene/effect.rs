@@ -1,6 +1,6 @@
 //! An effect as a file gives it. Everything here follows from the effect's metadata.
 
-use undula::mirror::Mirror;
+use undula::mirror::{Mirror, Reflective};
 use undula::param::{Mover, ParamInfo, ParamKind, Ramp, Value};
 use undula::{AnyEffect, EffectInfo, Params};
 
@@ -64,8 +64,7 @@ impl KeyedEffect {
             // An effect that is switched off takes its masks with it.
             is_owner_on = if info.kind == undula::Kind::Mask { is_owner_on } else { is_on };
             if is_on && is_owner_on {
-                check_place(info, &effects).map_err(|cause| kind.error(cause))?;
-                effects.push(KeyedEffect { table: number, ..effect });
+                append(&mut effects, KeyedEffect { table: number, ..effect }).map_err(|cause| kind.error(cause))?;
             }
         }
         Ok(effects)
@@ -146,17 +145,23 @@ fn effect_among(name: &str, own: &[&'static EffectInfo]) -> Result<&'static Effe
     all.clone().find(|info| info.name == name).ok_or_else(|| unknown("effect", name, all.map(|info| info.name)))
 }
 
-/// Refuses what cannot follow `earlier`.
-pub(super) fn check_place(info: &'static EffectInfo, earlier: &[KeyedEffect]) -> Result<(), String> {
-    let is_repeated =
-        info.kind == undula::Kind::Material && earlier.iter().any(|effect| effect.info().name == info.name);
-    match earlier.last() {
-        _ if is_repeated => Err(format!("an object takes one `{}`", info.name)),
-        _ if info.kind != undula::Kind::Mask => Ok(()),
-        None => Err(undula::Error::LoneMask(info.name).to_string()),
-        Some(last) if last.is_material() => Err(format!("`{}` takes no mask", last.info().name)),
-        Some(_) => Ok(()),
+/// Adds an effect to an object's, unless it cannot follow them.
+pub(super) fn append(effects: &mut Vec<KeyedEffect>, effect: KeyedEffect) -> Result<(), String> {
+    let info = effect.info();
+    if effect.is_material() && effects.iter().any(|earlier| earlier.info().name == info.name) {
+        return Err(format!("an object takes one `{}`", info.name));
     }
+    if info.kind == undula::Kind::Mask {
+        let last = effects.last().ok_or_else(|| undula::Error::LoneMask(info.name).to_string())?;
+        if last.info().name == Mirror::describe().name {
+            // A mirror is no part of the stack, so this takes the masks in its place.
+            effects.push(KeyedEffect { base: Box::new(Reflective::default()), table: last.table, tracks: Vec::new() });
+        } else if last.is_material() {
+            return Err(format!("`{}` takes no mask", last.info().name));
+        }
+    }
+    effects.push(effect);
+    Ok(())
 }
 
 /// All that a `type` can name.

@@ -1,12 +1,15 @@
 //! From a scene file, a model or a built-in name to a [`Scene`].
 
+use std::any::Any;
 use std::collections::HashSet;
 use std::path::Path;
 
 use glam::Quat;
 use undula::EffectInfo;
+use undula::effects::Hull;
+use undula::param::Mover;
 
-use super::effect::{KeyedEffect, check_place, typed_effect};
+use super::effect::{KeyedEffect, append, typed_effect};
 use super::schema::{FILE, names_of};
 use super::simulation::LATEST_KEY;
 use super::syntax::{Item, Source, unknown};
@@ -89,6 +92,7 @@ impl Scene {
             warnings: self.warnings.clone(),
             ..edited
         };
+        scene.measure_hulls();
         scene.find_last_key();
         Ok(scene)
     }
@@ -174,11 +178,10 @@ impl Scene {
             }
             for (effect, option) in added.iter().zip(&options.effects) {
                 let object = &self.objects[index];
-                check_place(effect.info(), &object.effects)
-                    .map_err(|cause| Error::at(format!("-e '{option}'"), cause))?;
                 let checked = object.model.taken_by(&effect.selection());
                 checked.map_err(|error| self.error_in(index, format!("-e '{option}': {error}")))?;
-                self.objects[index].effects.push(effect.clone());
+                append(&mut self.objects[index].effects, effect.clone())
+                    .map_err(|cause| Error::at(format!("-e '{option}'"), cause))?;
             }
             let object = &mut self.objects[index];
             if let Some(name) = options.animation.as_ref().filter(|_| !object.model.animations.is_empty()) {
@@ -210,16 +213,33 @@ impl Scene {
                 ));
             }
         }
+        self.measure_hulls();
         self.find_last_key();
         self.survey_clocks()?;
         self.subdivide()?;
-        if self.last_key > LATEST_KEY && (0..self.objects.len()).any(|object| self.reacts_to_motion(object)) {
+        if self.last_key > LATEST_KEY && (0..self.objects.len()).any(|object| self.is_stepped(object)) {
             return Err(Error::in_file(
                 &self.inputs[0],
-                format!("in a scene with liquid or springs, no key may be later than {LATEST_KEY} seconds"),
+                format!("in a scene with liquid, springs or splashes, no key may be later than {LATEST_KEY} seconds"),
             ));
         }
         Ok(self)
+    }
+
+    /// Gives each `hull` the underside of its boat.
+    fn measure_hulls(&mut self) {
+        for index in 0..self.objects.len() {
+            let mut effects = std::mem::take(&mut self.objects[index].effects);
+            for effect in &mut effects {
+                if let Some(hull) = (effect.base.as_mut() as &mut dyn Any).downcast_mut::<Hull>()
+                    && let Some(boat) = hull.boat.and_then(|boat| self.objects.get(boat.follows? as usize))
+                {
+                    let axes = Mover::upright_axes(boat.transform(0.0));
+                    hull.underside = Some(Hull::measure(&boat.model.parts_at_rest(), boat.bounds, axes));
+                }
+            }
+            self.objects[index].effects = effects;
+        }
     }
 
     /// Reads `type`, or `type: ` and the inside of an inline table.

@@ -17,7 +17,7 @@ pub(crate) struct Motion {
     pub(crate) phases: bool,
     /// Whether its stack reads where it is, or where something else is.
     pub(crate) reads_places: bool,
-    /// Its stack reads places, and one of them moves or has left a spring ringing.
+    /// Its stack reads places, and one of them moves or has left a spring ringing or a ring spreading.
     pub(crate) places: bool,
     /// Its keyed colour, finish or tiling, or the keyed parameters of its glass.
     pub(crate) look: bool,
@@ -47,13 +47,18 @@ impl Scene {
         let follows_motion = followed.iter().any(|&other| self.objects[other].moves_within(from, to));
         // Springs and liquid go on moving after what stirred them has stopped.
         let has_been_moved = object.moves_within(f64::NEG_INFINITY, to);
+        let was_ever_moved = |&other: &usize| self.objects[other].moves_within(f64::NEG_INFINITY, to);
+        let has_rings = instance.program().has_rings() && (has_been_moved || followed.iter().any(was_ever_moved));
         let mut motion = Motion {
             placing,
             clip: object.playing().is_some_and(|clip| clip.channels.iter().any(|channel| channel.moves())),
             params: false,
             phases: turning_speeds(&instance).next().is_some(),
             reads_places,
-            places: (reads_places && placing) || follows_motion || (instance.program().has_springs() && has_been_moved),
+            places: (reads_places && placing)
+                || follows_motion
+                || has_rings
+                || (instance.program().has_springs() && has_been_moved),
             look: object.look_changes_within(from, to),
             liquid: false,
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, EulerRot, Quat, Vec3};
 use undula::liquid::{Finish, Glass, Liquid, Role, Vessel};
-use undula::mirror::{Mirror, Pane};
+use undula::mirror::{Faces, Mirror, Pane};
 use undula::param::Mover;
 use undula::{Bounds, Fields, Selection};
 
@@ -173,7 +173,8 @@ impl Object {
         let Some(mirror) = self.mirror(0.0) else { return Ok(()) };
         let mut first = None;
         for part in self.parts_of(&mirror).iter().rev() {
-            first = Pane::of(part.mesh)?.transformed(part.object_from_mesh);
+            let panes = Faces::of(part.mesh)?.reflecting(self.transform(0.0) * part.object_from_mesh)?;
+            first = panes.first().and_then(|pane| pane.transformed(part.object_from_mesh));
         }
         self.pane = first;
         Ok(())

@@ -16,6 +16,7 @@ mod player;
 mod scenes;
 mod typed;
 mod unity;
+mod water;
 
 use std::path::{Path, PathBuf};
 

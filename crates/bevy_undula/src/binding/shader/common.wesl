@@ -13,6 +13,10 @@ struct Shaded {
     metallic: f32,
     // The share of a see-through material that is left uncovered, as by snow.
     transmission: f32,
+    // The share of a mirror's reflection that shows.
+    reflection: f32,
+    // The unit normal in world space, turned by bumps such as rain's.
+    normal: vec3<f32>,
 }
 
 // The roughness that effects start from on a material that has none.

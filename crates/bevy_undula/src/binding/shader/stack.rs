@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use undula::{Program, Wgsl};
+use undula::{Program, WaterKind, Wgsl};
 
 use crate::compat::layout::{FIRST_FREE_VARYING, MAX_SURFACE_PLANES, PREPASS_NORMAL_VARYING, surface_location};
 use crate::problem::Cause;
@@ -43,6 +43,7 @@ pub(crate) struct MaterialNeeds {
     pub(crate) blends: bool,
     /// It has an effect that does nothing but colour or discard, so a material that cannot do that is an error.
     pub(crate) color: bool,
+    pub(crate) water: WaterKind,
 }
 
 /// By their digests. They are kept, as their pipelines are.

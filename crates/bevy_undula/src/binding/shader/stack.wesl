@@ -88,7 +88,7 @@ fn shade_pixel(look: UndulaPixel) -> Shaded {
     if result.discarded {
         discard;
     }
-    return Shaded(result.color, result.emission, result.roughness, result.metallic, result.transmission);
+    return Shaded(result.color, result.emission, result.roughness, result.metallic, result.transmission, result.reflection, result.normal);
 }
 
 fn shade(color: vec4<f32>, world_position: vec3<f32>, world_normal: vec3<f32>, uv: vec2<f32>) -> Shaded {
@@ -142,6 +142,7 @@ fn standard_input(vertex_output: VertexOutput, front_facing: bool) -> pbr_types:
     }
     let shaded = shade_pixel(pixel);
 
+    pbr.N = shaded.normal;
     pbr.material.base_color = shaded.color;
     pbr.material.emissive = vec4(shaded.emission, pbr.material.emissive.a);
     pbr.material.perceptual_roughness = shaded.roughness;

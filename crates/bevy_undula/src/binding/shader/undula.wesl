@@ -14,7 +14,7 @@ fn previous_position(previous_world_from_local: mat4x4<f32>, instance_index: u32
 
 // For a fragment shader: runs colour effects on the unlit colour, and discards the pixel if they hide it.
 fn shade(color: vec4<f32>, world_position: vec3<f32>, world_normal: vec3<f32>, uv: vec2<f32>) -> Shaded {
-    return Shaded(color, vec3(0.0), PLAIN_ROUGHNESS, 0.0, 1.0);
+    return Shaded(color, vec3(0.0), PLAIN_ROUGHNESS, 0.0, 1.0, 1.0, normalize(world_normal));
 }
 
 // For the plugin's own materials: where the point would be without effects.

@@ -1,8 +1,10 @@
 //! Mirrors. Most compare a reflection with a real twin at the mirrored place.
 
+mod bounces;
 mod contents;
 mod look;
 mod views;
+mod water;
 
 use bevy::prelude::*;
 use bevy_undula::MirrorHelper;

@@ -168,11 +168,15 @@ fn each_plane_in_sight_costs_one_view_and_all_is_freed() {
     studio.picture();
     let before = census(&mut studio);
     for round in 0..100 {
-        let mirror =
-            |i: usize| Mirror { blur: (i % 2) as f32, noise_scale: Vec2::splat((round % 2) as f32), ..default() };
+        let mirror = |i: usize| Mirror {
+            blur: (i % 2) as f32,
+            noise_scale: Vec2::splat((round % 2) as f32),
+            bounces: (round % 3) as u8,
+            ..default()
+        };
         let mirrors: Vec<Entity> = (0..8).map(|i| studio.spawn((pane.clone(), places[i], mirror(i)))).collect();
         studio.step(0.01).unwrap();
-        assert_eq!(studio.views(), 3, "the floor and the two that face each other");
+        assert_eq!(studio.views() == 3, round % 3 == 0, "the floor and the two that face each other, then bounces");
         if round % 2 == 0 {
             mirrors.iter().for_each(|&mirror| _ = studio.edit(mirror).remove::<Mirror>());
             studio.step(0.01).unwrap();
