@@ -8,6 +8,7 @@ Each moment plays that one action, from the pose that the file has with no anima
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import bpy
 
@@ -35,7 +36,7 @@ def load(model: str, action: str | None) -> None:
 
 def main(model: str, moments: list[str]) -> None:
     load(model, None)
-    description = describe() | {"points": points_at(0), "played": []}
+    description: dict[str, Any] = describe() | {"points": points_at(0), "played": []}
     playing = None
     for moment in moments:
         action, seconds = moment.rsplit("=", 1)

@@ -7,6 +7,7 @@ Nothing in them is symmetric, so that a mirrored or swapped axis shows.
 
 import json
 from pathlib import Path
+from typing import Any
 
 import bpy
 
@@ -197,7 +198,7 @@ def export_fbx(model: str, setting: str) -> Json:
 
 def main() -> None:
     make_prop()
-    prop = describe() | {"exports": []}
+    prop: dict[str, Any] = describe() | {"exports": []}
     for name in FBX_SETTINGS:
         make_prop()
         if name == "baked_axes":
