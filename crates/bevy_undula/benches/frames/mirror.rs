@@ -16,12 +16,10 @@ enum Kind {
     None,
     SecondCamera,
     Undula,
-    /// The same with a wave on the mirror.
-    Waving,
 }
 
 /// The camera stands in a cloud of objects, and looks a little askew at a wall mirror that covers `share` of the screen.
-fn start(kind: Kind, share: f32, shadows: bool) -> Result<Headless, HeadlessError> {
+fn start(kind: Kind, share: f32, shadows: bool, waves: bool) -> Result<Headless, HeadlessError> {
     let eye = Transform::from_xyz(0.6, 0.3, 6.0).looking_at(Vec3::ZERO, Vec3::Y);
     let (mut app, size) = rig::stage(eye, shadows)?;
     let picture = app.add_target(size)?;
@@ -48,11 +46,11 @@ fn start(kind: Kind, share: f32, shadows: bool) -> Result<Headless, HeadlessErro
         MeshMaterial3d::<StandardMaterial>(world.add_asset(silver)),
     );
     let mut pane = world.spawn(pane);
-    if kind == Kind::Waving {
+    if waves {
         let wave = Ripple { amplitude: Some(0.02), wavelength: Some(2.0), ..default() };
         pane.insert(Effects::new().with(wave));
     }
-    if matches!(kind, Kind::Undula | Kind::Waving) {
+    if kind == Kind::Undula {
         pane.insert(Mirror::default());
     } else if kind == Kind::SecondCamera {
         let near_clip_plane = (eye.rotation.inverse() * Vec3::NEG_Z).extend(-eye.translation.z);
@@ -68,22 +66,29 @@ fn start(kind: Kind, share: f32, shadows: bool) -> Result<Headless, HeadlessErro
     Ok(app)
 }
 
-/// Prints the times that a flat mirror and a waving one add.
-pub fn compare_waves(name: &str, share: f32) -> Result<(), HeadlessError> {
-    compare_kinds(name, share, false, [Kind::Undula, Kind::Waving])
-}
-
 /// Prints the times that a second camera and a mirror add.
 pub fn compare(name: &str, share: f32, shadows: bool) -> Result<(), HeadlessError> {
-    compare_kinds(name, share, shadows, [Kind::SecondCamera, Kind::Undula])
-}
-
-fn compare_kinds(name: &str, share: f32, shadows: bool, [baseline, own]: [Kind; 2]) -> Result<(), HeadlessError> {
     if rig::is_chosen(name) {
-        let start = |kind| start(kind, share, shadows);
-        let mut apps = [start(Kind::None)?, start(baseline)?, start(own)?];
+        let start = |kind| start(kind, share, shadows, false);
+        let mut apps = [start(Kind::None)?, start(Kind::SecondCamera)?, start(Kind::Undula)?];
         let [plain, baseline, undula] = rig::median_frames(&mut apps)?;
         rig::print(name, baseline - plain, undula - plain, &apps[0]);
+    }
+    Ok(())
+}
+
+/// Prints the times that a mirror adds to a flat pane and to a waving one.
+pub fn compare_waves(name: &str, share: f32) -> Result<(), HeadlessError> {
+    if rig::is_chosen(name) {
+        let start = |kind, waves| start(kind, share, false, waves);
+        let mut apps = [
+            start(Kind::None, false)?,
+            start(Kind::Undula, false)?,
+            start(Kind::None, true)?,
+            start(Kind::Undula, true)?,
+        ];
+        let [flat, flat_mirror, waving, waving_mirror] = rig::median_frames(&mut apps)?;
+        rig::print(name, flat_mirror - flat, waving_mirror - waving, &apps[0]);
     }
     Ok(())
 }

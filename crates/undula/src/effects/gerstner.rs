@@ -47,9 +47,7 @@ impl Effect for Gerstner {
         let trains = trains(sea, &pixel.object, pixel.position);
         let pinch = trains.iter().fold(Scalar::ZERO, |sum, train| sum + train.angle.sin() * train.share);
         let froth = noise(pixel.position * (trains[0].frequency * 3.0), Scalar::ZERO);
-        // Foam thins out into a lace, along the lines where a finer noise is zero.
-        let lace = 1.0 - noise(pixel.position * (trains[0].frequency * 7.0), Scalar::ONE).abs().min(1.0);
-        let cover = (pinch + 0.1 * froth + 0.3 * (lace - 0.7)).smoothstep(0.5, 0.8) * foam.alpha;
+        let cover = (pinch + 0.12 * froth).smoothstep(0.45, 0.85) * foam.alpha;
         pixel.color = pixel.color.mix(foam.rgb, cover);
         pixel.roughness = pixel.roughness.mix(0.9, cover);
         pixel.transmission *= 1.0 - cover;
