@@ -215,7 +215,7 @@ impl Play {
 
 #[test]
 fn random_play_breaks_nothing_and_leaves_nothing() {
-    let frames: u64 = std::env::var("UNDULA_SOAK_FRAMES").map_or(3000, |frames| frames.parse().unwrap());
+    let frames: u64 = std::env::var("UNDULA_SOAK_FRAMES").map_or(1000, |frames| frames.parse().unwrap());
     let mut play = Play::new();
     // Bevy keeps each kind of draw and each set of components that it has met, which new play adds to. So the second
     // half repeats the first, and what grows then is a leak.

@@ -60,7 +60,8 @@ impl Faces {
 
 /// A slab may be thin enough to count as flat. It still has a face on each side.
 fn flat_faces(mesh: &Mesh, whole: Pane) -> Vec<Pane> {
-    let front = whole.normal * whole.normal.dot(FRONT).signum();
+    // Its rim turns the normal of the whole a little.
+    let front = main_axes(mesh).first().copied().unwrap_or(whole.normal);
     match [front, -front].map(|normal| face(mesh, normal)) {
         [Some(front), Some(back)] if front.center.distance(back.center) > LEAST_THICKNESS * whole.size() => {
             vec![front, back]
