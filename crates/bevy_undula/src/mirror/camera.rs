@@ -118,7 +118,8 @@ pub(super) fn set(mut entity: EntityCommands, reflection: &Reflection, source: &
     // Colours are tone-mapped once, where the source does it: with HDR after the mirror is drawn, else in each shader.
     put(&mut entity, source.is_hdr.then_some(Hdr));
     entity.insert(source.tonemapping.copied().filter(|_| !source.is_hdr).unwrap_or(Tonemapping::None));
-    entity.insert(source.grading.filter(|_| !source.is_hdr).cloned().unwrap_or_default());
+    let grading = if source.is_hdr { None } else { source.grading };
+    entity.insert(grading.cloned().unwrap_or_default());
     put(&mut entity, source.transmission.cloned());
     put(&mut entity, source.ambient.cloned());
     put(&mut entity, source.environment.cloned());

@@ -15,7 +15,7 @@ use wesl::syntax::{
     Ident, ImportContent, ModulePath, PathOrigin, Statement, StatementNode, Struct, TranslationUnit, TypeExpression,
 };
 
-use super::source::{Names, PACKAGE, Source};
+use super::source::{Names, PACKAGE, Source, has_attribute};
 use super::stack::Varying;
 
 /// The stack that a copy runs.
@@ -39,10 +39,10 @@ pub(super) fn rewritten(source: &Source, target: &Target) -> String {
     for_declarations(&mut unit.global_declarations, &mut |declaration| {
         Visit::<TypeExpression>::visit_rec_mut(declaration, &mut |name| redirect(name, &source.names, target.module));
         let GlobalDeclaration::Function(function) = declaration else { return };
-        if has_attribute(function, &Attribute::Fragment) {
+        if has_attribute(&function.attributes, &Attribute::Fragment) {
             receive(function, "UNDULA_VARYINGS", target.module, "varyings", "Varyings");
         }
-        if has_attribute(function, &Attribute::Vertex) {
+        if has_attribute(&function.attributes, &Attribute::Vertex) {
             receive(function, "UNDULA_SURFACE", target.module, "surface", "SurfaceAttributes");
             if source.can_extend(function)
                 && let Some(own_type) = extend_result(function)
@@ -61,10 +61,6 @@ pub(super) fn rewritten(source: &Source, target: &Target) -> String {
 /// Parses code that is written here, and so is valid.
 fn parsed<T: FromStr<Err: Display>>(code: &str) -> T {
     code.parse().unwrap_or_else(|error| panic!("{error} in generated code: {code}"))
-}
-
-fn has_attribute(function: &Function, wanted: &Attribute) -> bool {
-    function.attributes.iter().any(|attribute| attribute.node() == wanted)
 }
 
 /// Calls `edit` on each declaration, also inside conditional blocks.
@@ -186,8 +182,9 @@ fn extension(own: &Struct, own_type: &TypeExpression, target: &Target) -> String
     for member in &own.members {
         let mut member = member.node().clone();
         // A depth prepass and the main pass could otherwise round the position differently.
-        let has = |wanted: Attribute| member.attributes.iter().any(|attribute| *attribute.node() == wanted);
-        if has(Attribute::Builtin(BuiltinValue::Position)) && !has(Attribute::Invariant) {
+        if has_attribute(&member.attributes, &Attribute::Builtin(BuiltinValue::Position))
+            && !has_attribute(&member.attributes, &Attribute::Invariant)
+        {
             member.attributes.push(Attribute::Invariant.into());
         }
         members += &format!("{member},\n");

@@ -3,8 +3,8 @@
 use bevy::platform::collections::{HashMap, HashSet};
 use wesl::pass::{Visit, flatten_imports};
 use wesl::syntax::{
-    Attribute, Function, GlobalDeclaration, GlobalDeclarationNode, ModulePath, PathOrigin, Struct, TranslationUnit,
-    TypeExpression,
+    Attribute, AttributeNode, Function, GlobalDeclaration, GlobalDeclarationNode, ModulePath, PathOrigin, Struct,
+    TranslationUnit, TypeExpression,
 };
 
 /// What shaders import to take effects.
@@ -89,7 +89,7 @@ impl Source {
     pub(super) fn can_extend_output(&self) -> bool {
         for declaration in self.declarations() {
             if let GlobalDeclaration::Function(function) = declaration
-                && function.attributes.iter().any(|attribute| *attribute.node() == Attribute::Vertex)
+                && has_attribute(&function.attributes, &Attribute::Vertex)
                 && !self.can_extend(function)
             {
                 return false;
@@ -119,6 +119,10 @@ impl Source {
         }
         found
     }
+}
+
+pub(super) fn has_attribute(attributes: &[AttributeNode], wanted: &Attribute) -> bool {
+    attributes.iter().any(|attribute| attribute.node() == wanted)
 }
 
 #[cfg(test)]
